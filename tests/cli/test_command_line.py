@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 
 import pandas as pd
 import pytest
@@ -125,3 +126,11 @@ def test_ctrl_c_then_a_resumed_run_that_shows_its_model_and_idle_lists(tmp_path)
     for text in (output, notes, (tmp_path / "out/report.html").read_text()):
         assert "--withdrawals left nobody out" in text and "--remove-sites left nothing out" in text
         assert "STRANGER" not in text
+
+
+@pytest.mark.usefixtures("interruptible")
+def test_ctrl_c_during_the_first_imports_prints_nothing(tmp_path):
+    (tmp_path / "click.py").write_text("import signal; signal.raise_signal(signal.SIGINT)")
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    ended = subprocess.run(["genesift", "--help"], env=environment, capture_output=True)
+    assert (ended.returncode, ended.stderr) == (-signal.SIGINT, b"")
