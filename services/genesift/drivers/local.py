@@ -117,7 +117,8 @@ def ingest(settings: RunSettings, inputs: Inputs, work: Work, *shared: object) -
         # Ingest writes the list last, once it knows that it read the right bytes.
         work.folder.remove(listed)
         known = {"work": work.folder.uri, "fingerprints": fingerprints(inputs)}
-        run_stage("ingest", settings.study().model_dump() | known, *shared)
+        threads = {"threads": settings.threads or usable_cores()}
+        run_stage("ingest", settings.study().model_dump() | known | threads, *shared)
 
 
 def run_stages(

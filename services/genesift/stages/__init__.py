@@ -16,6 +16,10 @@ class WorkOptions(Settings):
     work: Location = Field(description="The folder or s3:// prefix of this run's work files.")
 
 
+class ThreadedOptions(WorkOptions):
+    threads: int = Field(1, ge=1, description="Threads, which do not change the result.")
+
+
 def run_stage(name: str, options: dict[str, Any], *more: object) -> None:
     stage = importlib.import_module(f"{__name__}.{name}")
     # With one thread, a sum has one order, whatever the machine's size.

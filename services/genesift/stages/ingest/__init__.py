@@ -19,7 +19,7 @@ from genesift.formats.source import SiteSource, keys_of
 from genesift.methods.selection.separation import settle_controls_per_case
 from genesift.methods.trait.response import Response
 from genesift.settings import StudySettings
-from genesift.stages import WorkOptions
+from genesift.stages import ThreadedOptions
 from genesift.stages.ingest.annotation import read_annotation, read_gene_map, write_annotation
 from genesift.stages.ingest.gene_results import ingest_gene_results
 from genesift.stages.ingest.model import adjust_genotypes, adjust_methylation, write_null_models
@@ -43,6 +43,7 @@ from genesift.study.layout import lay_out
 from genesift.study.masks import Annotations
 from genesift.study.membership import list_probes, list_variants
 from genesift.study.quality.people import check_people, join_people
+from genesift.threads import using_threads
 from genesift.version import versions
 from genesift.work import names
 from genesift.work.arrow import Work
@@ -51,7 +52,7 @@ from genesift.work.study import Study
 from genesift.work.tasks import TasksByStage, write_tasks
 
 
-class Options(WorkOptions, StudySettings):
+class Options(ThreadedOptions, StudySettings):
     extract_tasks: int | None = Field(
         None, ge=1, description="Most tasks for extract. Default: one for each chromosome."
     )
@@ -64,7 +65,7 @@ def run(options: Options, shared: Shared | None = None) -> None:
     inputs = find_inputs(settings, options.fingerprints)
     with open_folder(options.work, private=True) as folder:
         work = Work(folder, study_id(settings, inputs))
-        with unchanged(inputs), sharing(shared) as shared:
+        with unchanged(inputs), sharing(shared) as shared, using_threads(options.threads):
             tasks = _ingest(settings, inputs, work, options.extract_tasks, shared)
         # Until the list is there, no driver takes the other files for finished work.
         write_tasks(work, names.EXTRACT_TASKS, tasks)
