@@ -1,9 +1,9 @@
-"""The tail of a normal statistic. Stages without numba need it too."""
+"""The tail and the median of a normal statistic. Stages without numba need them too."""
 
 import math
 
 import numpy as np
-from scipy.special import log_ndtr
+from scipy.special import log_ndtr, ndtri
 
 from genesift.arrays import Float64
 
@@ -11,3 +11,8 @@ from genesift.arrays import Float64
 def two_sided_log_p(z: Float64) -> Float64:
     log_p: Float64 = log_ndtr(-np.abs(z)) + math.log(2)
     return log_p
+
+
+def inflation(z: Float64) -> float:
+    """The median χ² over its expected value."""
+    return float(np.median(np.square(z)) / ndtri(0.75) ** 2)

@@ -7,8 +7,8 @@ be seen, also measure the errors in LD, which cannot.
 import numpy as np
 
 from genesift.arrays import Bools, Float64, Floats
+from genesift.methods.evidence.normal import inflation
 
-_MEDIAN_CHI2 = 0.4549
 # So little drift is the rounding of the reference's own frequencies.
 _ROUNDING = 1e-6
 # In radians: 0.35 against 0.65, or 0.01 against 0.15. Selection within Europe stays inside it.
@@ -22,7 +22,7 @@ def _gaps(study: Floats, reference: Floats) -> Float64:
 
 def drift(study: Floats, reference: Floats) -> float:
     """1 / n, for the n people whose frequencies would stray so far. Some may be plain wrong."""
-    return 2 * float(np.median(np.square(_gaps(study, reference)))) / _MEDIAN_CHI2
+    return 2 * inflation(_gaps(study, reference))
 
 
 def fst(drift: float, people: int, samples: float) -> float:

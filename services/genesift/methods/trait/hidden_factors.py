@@ -9,7 +9,7 @@ from scipy.sparse.linalg import svds
 from scipy.stats import median_abs_deviation
 
 from genesift.arrays import Bools, Float64, Floats
-from genesift.methods.trait.null_model import inflation
+from genesift.methods.evidence.normal import inflation
 
 _INFLATED = 1.1
 # In a smaller panel, the median statistic may be a true effect.

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtri
 
 from genesift.arrays import Bools, Float32, Float64, Ints
 from genesift.methods.evidence.scores import ResidualLaw, SiteScores
@@ -71,11 +70,6 @@ class NullModel:
     @cached_property
     def _whitened_basis(self) -> Float32:
         return orthonormal(self.blocks.times(self.whitener, self.trait.basis))
-
-
-def inflation(z: Float64) -> float:
-    """The median χ² over its expected value."""
-    return float(np.median(np.square(z)) / ndtri(0.75) ** 2)
 
 
 def null_models(model: MixedModel, chromosomes: Sequence[str]) -> Iterator[NullModel]:

@@ -9,6 +9,7 @@ import pandas as pd
 from genesift.arrays import Float64, Ints
 from genesift.dropped import DropLog
 from genesift.formats.genotypes.filesets import read_jointly
+from genesift.methods.evidence.normal import inflation
 from genesift.methods.selection.separation import nears_separation
 from genesift.methods.signals.filters import clean_methylation
 from genesift.methods.trait.ancestry import genotype_pcs
@@ -16,7 +17,7 @@ from genesift.methods.trait.hidden_factors import hidden_factors
 from genesift.methods.trait.kinds import trait_of
 from genesift.methods.trait.markers import Markers, evenly, read_markers
 from genesift.methods.trait.mixed_model import fit_mixed_model
-from genesift.methods.trait.null_model import inflation, null_models
+from genesift.methods.trait.null_model import null_models
 from genesift.methods.trait.relatedness import Relatedness, relate
 from genesift.methods.trait.relatives import IDENTICAL, Pairs, find_relatives, repeated_records
 from genesift.methods.trait.response import Response
