@@ -45,6 +45,15 @@ def dialects(g):
     def table(header, *columns):
         return pd.DataFrame(dict(zip(header.split(), columns, strict=True)))
 
+    def htp(model, scale, cases, controls):
+        return table(
+            "Name Chr Pos Ref Alt Trait Cohort Model Effect LCI_Effect UCI_Effect Pval AAF "
+            "Num_Cases Cases_Ref Num_Controls Controls_Ref Info",
+            *(g.id, *place, g.ref, g.alt, "Y", "ALL", model),
+            *(scale(g.beta + width * g.se) for width in (0, -1.959964, 1.959964)),
+            *(g.p, g.frequency, cases, 1, controls, "NA", "REGENIE_SE=0.1;MAC=20"),
+        )
+
     return {
         "ssf": table(
             "chromosome base_pair_location effect_allele other_allele odds_ratio standard_error "
@@ -65,6 +74,14 @@ def dialects(g):
             *(*place, g.id, g.ref, g.alt, g.frequency, 1, g.n, "ADD", g.beta, g.se, g.z**2, logs),
             "NA",
         ),
+        "regenie_no_split": table(
+            "CHROM GENPOS ID ALLELE0 ALLELE1 A1FREQ N N_RR N_RA N_AA TEST BETA.Y1 SE.Y1 CHISQ.Y1 "
+            "LOG10P.Y1 EXTRA",
+            *(*place, g.id, g.ref, g.alt, g.frequency, g.n, 1, 2, 3, "ADD", g.beta, g.se, g.z**2),
+            *(logs, "NA"),
+        ),
+        "regenie_htp": htp("ADD-WGR-LR", lambda effect: effect, g.n, "NA"),
+        "regenie_htp_binary": htp("ADD-WGR-FIRTH", np.exp, 1000, g.n - 1000),
         "saige": table(
             "CHR POS MarkerID Allele1 Allele2 AC_Allele2 AF_Allele2 MissingRate BETA SE Tstat var "
             "p.value p.value.NA Is.SPA N_case N_ctrl",

@@ -19,14 +19,23 @@ _NAMES: dict[str, tuple[str, ...]] = {
     "chromosome": ("chromosome", "CHROM", "CHR"),
     # GENPOS is regenie's position, but BOLT-LMM's centimorgans, beside BP.
     "position": ("base_pair_location", "POS", "BP", "position", "GENPOS"),
-    "beta": ("beta", "Effect", "b", "effect_size", "log_odds", "logOR", "lnOR"),
+    "beta": ("beta", "Effect", "b", "effect_size", "log_odds", "logOR", "lnOR", "BETA.Y1"),
     "ratio": ("odds_ratio", "OR", "hazard_ratio", "HR"),
-    "error": ("standard_error", "SE", "sebeta", "StdErr", "LOG(OR)_SE", "beta_se", "StdErrLogOR"),
+    "error": (
+        "standard_error",
+        "SE",
+        "sebeta",
+        "StdErr",
+        "LOG(OR)_SE",
+        "beta_se",
+        "StdErrLogOR",
+        "SE.Y1",
+    ),
     "lower": ("ci_lower", "L95", "OR_95L"),
     "upper": ("ci_upper", "U95", "OR_95U"),
     "z": ("z", "z_score", "Z_STAT", "T_STAT", "STAT"),
     "sign": ("sign", "Direction"),
-    "log10_p": (*LOG10_COLUMNS, "mlogp", "log(P)"),
+    "log10_p": (*LOG10_COLUMNS, "mlogp", "log(P)", "LOG10P.Y1"),
     "p": ("P_BOLT_LMM", "P_BOLT_LMM_INF", *P_COLUMNS, "P_LINREG"),
     "frequency": (
         *("effect_allele_frequency", "EAF", "A1FREQ", "AF1", "Freq1", "AF_Allele2", "FRQ"),
@@ -63,6 +72,13 @@ _HARMONISED = {
     "upper": "hm_ci_upper",
     "frequency": "hm_effect_allele_frequency",
 }
+_HTP = {
+    "id": "Name",
+    "test": "Model",
+    "lower": "LCI_Effect",
+    "upper": "UCI_Effect",
+    "frequency": "AAF",
+}
 SIGNED = ("beta", "ratio", "z", "sign")
 
 
@@ -73,6 +89,13 @@ def open_site_table(path: Path) -> tuple[Table, Columns]:
     if table.find("hm_effect_allele") is not None:
         found |= {"z": None, "sign": None}
         found |= {role: table.find(name) for role, name in _HARMONISED.items()}
+    if table.find("LCI_Effect") is not None:
+        found |= _regenie_htp(table)
+    if table.find("LOG10P.Y2") is not None:
+        raise InputError(
+            f"{path.name} holds several traits. Keep one trait's columns, and name them BETA, SE "
+            "and LOG10P; or run regenie without --no-split."
+        )
     columns = {role: at for role, at in found.items() if at is not None}
     if "info" in columns and any("=" in cell for cell in table.first_values(columns["info"])):
         del columns["info"]
@@ -80,6 +103,17 @@ def open_site_table(path: Path) -> tuple[Table, Columns]:
         del columns["sign"]
     _refuse_incomplete(table, columns)
     return table, columns
+
+
+def _regenie_htp(table: Table) -> dict[str, int | None]:
+    """Only under linear regression is its Effect no ratio. Without controls, all are cases."""
+    found = {role: table.find(name) for role, name in _HTP.items()}
+    model = "".join(table.first_values(table.require("Model"))[:1])
+    if "-LR" not in model:
+        found |= {"beta": None, "ratio": table.find("Effect")}
+    if "-LR" in model or "-POISSON" in model:
+        found["samples"] = table.find("Num_Cases")
+    return found
 
 
 def _has_numbers(table: Table, columns: Columns, *roles: str) -> bool:
