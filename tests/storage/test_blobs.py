@@ -16,7 +16,7 @@ from genesift.formats.source import keys_of
 from genesift.storage import s3_blob
 from genesift.storage.uris import open_blob, open_folder
 from support.s3 import recorded_gets
-from support.writers import WRITERS, random_genotypes, write
+from support.writers import WRITERS, random_genotypes, values_of, write, write_bgen
 
 CONTENT = random.Random(0).randbytes(300_000)
 
@@ -118,3 +118,13 @@ def test_genotypes_on_s3_are_fetched_only_where_they_are_wanted(bucket, tmp_path
     assert_allclose(block, cohort.dosages[rows], atol=1e-6)
     fetched = set().union(*(span for name, span in gets if name == path.name))
     assert len(fetched) < 0.3 * path.stat().st_size
+
+
+def test_a_bgen_is_listed_by_its_index(place, tmp_path):
+    (made := tmp_path / "made").mkdir()
+    write_bgen(made / "a.bgen", cohort := random_genotypes(), indexed=True)
+    for file in made.iterdir():
+        open_folder(place).write_bytes(file.name, file.read_bytes())
+    source = open_genotypes(f"{place}/a.bgen")
+    assert source.sites["stored"].all()
+    assert_allclose(values_of(source), cohort.dosages, atol=1e-4)

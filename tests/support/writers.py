@@ -94,7 +94,7 @@ def write_pgen(path, cohort):
         pgen.append_dosages_batch(dosages)
 
 
-def write_bgen(path, cohort, bit_depth=16, **options):
+def write_bgen(path, cohort, bit_depth=16, indexed=False, **options):
     options.setdefault("samples", cohort.samples.tolist())
     with BgenWriter(path, len(cohort.samples), **options) as bgen:
         for variant, dosages in zip(cohort.variants.itertuples(), cohort.dosages, strict=True):
@@ -102,7 +102,8 @@ def write_bgen(path, cohort, bit_depth=16, **options):
             names = variant.id, variant.id, variant.chromosome
             alleles = [variant.ref, variant.alt]
             bgen.add_variant(*names, variant.position, alleles, chances, bit_depth=bit_depth)
-    path.with_suffix(".bgen.bgi").unlink(missing_ok=True)
+    if not indexed:
+        path.with_suffix(".bgen.bgi").unlink(missing_ok=True)
 
 
 def vcf_text(samples, rows, meta=""):

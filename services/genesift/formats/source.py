@@ -1,9 +1,9 @@
 """The one interface to every file of genotypes or methylation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -19,8 +19,10 @@ KEY = np.dtype(
     [
         ("address", np.int64),  # Of its record, in the format's own terms.
         ("length", np.uint32),  # Of the record, in bytes, unpacked.
-        ("stored", np.uint32),  # Under bgzip, the bytes of the blocks that hold the record,
-        ("skip", np.uint16),  # and where in the first of them it starts.
+        # Under bgzip, the bytes of the blocks that hold the record, and where in the first of them
+        # it starts. For BGEN, `stored` is a checksum of what an index said of the record.
+        ("stored", np.uint32),
+        ("skip", np.uint16),
         ("alt_number", np.uint16),  # 1 is the first alternative allele.
         ("alt_count", np.uint16),
         ("failed_calls", np.uint32),  # By the record's FT. Unless this is 0, they are read as gaps.
@@ -58,6 +60,21 @@ class GenotypeFile(SiteSource, Protocol):
     @property
     def expected_variants(self) -> int:
         """Roughly, without reading much of the file."""
+
+
+class listed_once:
+    """As cached_property, whose one lock in Python 3.11 would let only one file list its sites."""
+
+    def __init__(self, method: Callable[[Any], pd.DataFrame]) -> None:
+        self._method = method
+
+    def __get__(self, source: object, _: type | None = None) -> pd.DataFrame:
+        vars(source)["sites"] = sites = self._method(source)
+        return sites
+
+
+def forget_sites(source: SiteSource) -> None:
+    vars(source).pop("sites", None)
 
 
 def sample_table(iid: ArrayLike, fid: ArrayLike = "", sex: ArrayLike = "") -> pd.DataFrame:

@@ -12,7 +12,7 @@ from genesift.arrays import Float32, Ints
 from genesift.errors import InputError
 from genesift.formats.genotypes.excerpts import Batch, excerpt, extents, read_in_batches
 from genesift.formats.genotypes.plink_tables import read_samples, read_variants
-from genesift.formats.source import Keys, damaged, site_table
+from genesift.formats.source import Keys, damaged, listed_once, site_table
 from genesift.storage.blob import Blob
 
 _MAGIC = b"\x6c\x1b\x01"
@@ -39,7 +39,7 @@ class BedFile:
     def expected_variants(self) -> int:
         return self._file.size // self._site_bytes
 
-    @cached_property
+    @listed_once
     def sites(self) -> pd.DataFrame:
         variants = pd.concat(read_variants(self._bim))
         size, expected = self._file.size, len(_MAGIC) + len(variants) * self._site_bytes

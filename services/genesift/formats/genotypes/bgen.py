@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -13,28 +14,27 @@ from bgen.reader import BgenReader, BgenVar
 
 from genesift.arrays import Float32, Ints
 from genesift.errors import InputError
+from genesift.formats.genotypes.bgen_index import NO_ID, checksum, indexed_records
 from genesift.formats.genotypes.excerpts import Batch, excerpt, extents, read_in_batches
 from genesift.formats.genotypes.probabilities import allele_counts
 from genesift.formats.genotypes.records import Record, allele_sites, record_batches
-from genesift.formats.source import Keys, blaming, damaged, sample_table
-from genesift.storage.blob import Blob
+from genesift.formats.source import Keys, blaming, damaged, listed_once, sample_table
+from genesift.storage.blob import Blob, Extent
 from genesift.storage.disk import scratch_directory
 
 # Where the records start, the header's length, the variants, the samples and the magic.
 _START = struct.Struct("<IIII4s")
 _FLAGS = struct.Struct("<I")
 _HAS_SAMPLE_IDS = 1 << 31
-# As qctool and IMPUTE write it.
-_NO_ID = ("", ".", "NA", "---")
 
 
 class BgenFile:
-    """A record's address is its offset in the file, so no index is needed."""
+    """A record's address is its offset in the file, so an index only saves a pass."""
 
     build = None
 
-    def __init__(self, file: Blob, sample_file: Blob | None) -> None:
-        self._file, self._sample_file = file, sample_file
+    def __init__(self, file: Blob, sample_file: Blob | None, index: Blob | None) -> None:
+        self._file, self._sample_file, self._index = file, sample_file, index
         with self._blaming():
             start = _START.unpack(file.read(0, _START.size))
             offset, length, self.expected_variants, self._sample_count, magic = start
@@ -83,36 +83,49 @@ class BgenFile:
                 )
         return listed
 
-    @cached_property
+    @listed_once
     def sites(self) -> pd.DataFrame:
+        if self._index:
+            span, count = (self._first_record, self._file.size), self.expected_variants
+            if (table := indexed_records(self._index, span, count, self._records_at)) is not None:
+                return allele_sites(self._file, [table])
         with self._blaming():
             return allele_sites(self._file, record_batches(self._records()))
 
-    def _records(self) -> Iterator[Record]:
-        """The library can walk only a local file."""
-        is_layout_1, compressed = self._layout == 1, self._flags & 3
-        offset, count, most = self._first_record, 0, self._file.size
+    def _record(self, stream: BinaryIO, offset: int) -> Record:
+        """The one at which the stream stands. The library can walk only a local file."""
+        is_layout_1, compressed, most = self._layout == 1, self._flags & 3, self._file.size
+        start, read = stream.tell(), stream.read
 
         def number(size: int) -> int:
-            return int.from_bytes(stream.read(size), "little")
+            return int.from_bytes(read(size), "little")
 
         def text(size: int) -> str:
-            return stream.read(min(int.from_bytes(stream.read(size), "little"), most)).decode()
+            return read(min(int.from_bytes(read(size), "little"), most)).decode()
 
+        if is_layout_1:
+            read(4)
+        varid, rsid, chromosome, position = text(2), text(2), text(2), number(4)
+        ref, *alts = [text(4) for _ in range(2 if is_layout_1 else number(2))]
+        genotypes = 6 * self._sample_count if is_layout_1 and not compressed else number(4)
+        length = stream.seek(genotypes, io.SEEK_CUR) - start
+        if offset + length > most or not genotypes:
+            raise damaged(self._file, "it ends inside a variant")
+        name = rsid if rsid not in NO_ID else varid if varid not in NO_ID else "."
+        return offset, length, chromosome, position, name, ref, ",".join(alts) or "."
+
+    def _records_at(self, places: Iterator[Extent]) -> Iterator[Record]:
+        wanted = list(places)
+        for (start, _), piece in zip(wanted, self._file.pieces(wanted), strict=True):
+            yield self._record(io.BytesIO(piece), start)
+
+    def _records(self) -> Iterator[Record]:
+        offset, count = self._first_record, 0
         with self._file.open() as stream:
             stream.seek(offset)
             while offset < self._file.size:
-                if is_layout_1:
-                    stream.read(4)
-                varid, rsid, chromosome, position = text(2), text(2), text(2), number(4)
-                ref, *alts = (text(4) for _ in range(2 if is_layout_1 else number(2)))
-                genotypes = 6 * self._sample_count if is_layout_1 and not compressed else number(4)
-                end = stream.seek(genotypes, io.SEEK_CUR)
-                if end > self._file.size or not genotypes:
-                    raise damaged(self._file, "it ends inside a variant")
-                name = rsid if rsid not in _NO_ID else varid if varid not in _NO_ID else "."
-                yield offset, end - offset, chromosome, position, name, ref, ",".join(alts) or "."
-                offset, count = end, count + 1
+                yield (record := self._record(stream, offset))
+                offset, count = offset + record[1], count + 1
         if count < self.expected_variants:
             raise damaged(self._file, f"it has {count:,} of {self.expected_variants:,} variants")
 
@@ -129,9 +142,19 @@ class BgenFile:
         block = np.empty((len(batch.keys), len(samples)), np.float32)
         with self._library([header, flags, *batch.records], scratch) as bgen:
             variants = batch.each(iter(bgen))
-            for values, variant, allele in zip(block, variants, batch.alleles, strict=True):
+            sites = zip(variants, batch.alleles, batch.keys["stored"].tolist(), strict=True)
+            for values, (variant, allele, stated) in zip(block, sites, strict=True):
+                if stated:
+                    self._confirm(variant, stated)
                 _dosages(variant, allele, self._layout).take(samples, out=values, mode="clip")
         return block
+
+    def _confirm(self, variant: BgenVar, stated: int) -> None:
+        if stated != checksum(variant.chrom, variant.pos, variant.rsid, variant.alleles):
+            raise InputError(
+                f"{self._file}.bgi is out of date: it does not list {variant.rsid} as the file "
+                "does. Delete it, or make it again with bgenix -index -clobber."
+            )
 
 
 def _dosages(variant: BgenVar, allele: int, layout: int) -> Float32:

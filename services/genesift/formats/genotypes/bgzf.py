@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import islice
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -18,11 +19,13 @@ from genesift.formats.genotypes.excerpts import extents
 from genesift.formats.source import Keys, damaged
 from genesift.storage.blob import Blob
 from genesift.storage.disk import scratch_directory, temporary_errors
+from genesift.threads import in_parallel
 
 _HEADER_BYTES = 18
 _END_MARKER = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 _BLOCK_BYTES = 1 << 16
 _GZIP_WINDOW = 31
+_BLOCKS_AT_ONCE = 32
 
 
 class Plain:
@@ -32,12 +35,12 @@ class Plain:
         self.file = file
 
     @contextmanager
-    def open(self) -> Iterator[tuple[io.BufferedReader, BinaryIO]]:
-        """The unpacked bytes, and the file that they come from."""
-        with self.file.open() as stored:
-            yield self._unpacked(stored), stored
+    def open(self, whole: bool = False) -> Iterator[tuple[io.BufferedReader, BinaryIO]]:
+        """The unpacked bytes, and their file. If the `whole` is wanted, threads may work ahead."""
+        with self.file.open() as stored, self._unpacked(stored, whole) as stream:
+            yield stream, stored
 
-    def _unpacked(self, stored: io.BufferedReader) -> io.BufferedReader:
+    def _unpacked(self, stored: io.BufferedReader, whole: bool) -> io.BufferedReader:
         return stored
 
     def locate(self, offsets: Ints, lengths: Ints) -> dict[str, Ints]:
@@ -51,7 +54,7 @@ class Plain:
 class Gzipped(Plain):
     """A record's address is its offset once unpacked. The only way to it is from the start."""
 
-    def _unpacked(self, stored: io.BufferedReader) -> io.BufferedReader:
+    def _unpacked(self, stored: io.BufferedReader, whole: bool) -> io.BufferedReader:
         return io.BufferedReader(gzip.GzipFile(fileobj=stored), _BLOCK_BYTES)
 
     def records(self, keys: Keys) -> Iterator[bytes]:
@@ -86,8 +89,8 @@ class BlockGzipped(Plain):
         if file.read(max(file.size - len(_END_MARKER), 0), file.size) != _END_MARKER:
             raise damaged(file, "it lacks the end-of-file marker of bgzip")
 
-    def _unpacked(self, stored: io.BufferedReader) -> io.BufferedReader:
-        self._stream = _BlockStream(stored)
+    def _unpacked(self, stored: io.BufferedReader, whole: bool) -> io.BufferedReader:
+        self._stream = _BlockStream(stored, whole)
         return io.BufferedReader(self._stream, _BLOCK_BYTES)
 
     def locate(self, offsets: Ints, lengths: Ints) -> dict[str, Ints]:
@@ -132,19 +135,38 @@ def _inflate(block: bytes) -> bytes:
     return text
 
 
-class _BlockStream(io.RawIOBase):
-    """Unpacks block by block, and notes where each ends in the file and in the unpacked bytes."""
+def _inflate_run(blocks: list[bytes]) -> tuple[list[bytes], bytes]:
+    """In one call, so that the thread waits for the interpreter only once."""
+    if max(sizes := [*map(_unpacked_size, blocks)]) > _BLOCK_BYTES:
+        raise zlib.error("a block of bgzip is too long")
+    return blocks, pa.Codec("gzip").decompress(b"".join(blocks), sum(sizes), asbytes=True)
 
-    def __init__(self, stored: BinaryIO) -> None:
-        self._blocks, self._rest = _blocks(stored), io.BytesIO()
+
+def _unpacked_size(block: bytes) -> int:
+    return int.from_bytes(block[-4:], "little")
+
+
+class _BlockStream(io.RawIOBase):
+    """Unpacks runs of blocks, and notes where each block ends in the file and once unpacked."""
+
+    def __init__(self, stored: BinaryIO, whole: bool) -> None:
+        blocks, count = _blocks(stored), _BLOCKS_AT_ONCE if whole else 1
+        runs = iter(lambda: list(islice(blocks, count)), [])
+        self._runs = in_parallel(_inflate_run, runs) if whole else map(_inflate_run, runs)
+        self._rest = io.BytesIO()
         self.stored, self.unpacked = array("q", [0]), array("q", [0])
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        while not (count := self._rest.readinto(buffer)) and (block := next(self._blocks, None)):
-            self._rest = io.BytesIO(text := _inflate(block))
-            self.stored.append(self.stored[-1] + len(block))
-            self.unpacked.append(self.unpacked[-1] + len(text))
+        while not (count := self._rest.readinto(buffer)) and (run := next(self._runs, None)):
+            blocks, self._rest = run[0], io.BytesIO(run[1])
+            for block in blocks:
+                self.stored.append(self.stored[-1] + len(block))
+                self.unpacked.append(self.unpacked[-1] + _unpacked_size(block))
         return count
+
+    def close(self) -> None:
+        self._runs = iter(())  # Ends the threads.
+        super().close()

@@ -1,7 +1,8 @@
 """Which files make up a set of genotypes, and which reader opens them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from pathlib import Path, PurePosixPath
 from typing import TypedDict
 
@@ -14,6 +15,7 @@ from genesift.formats.chromosomes import natural_key
 from genesift.formats.source import GenotypeFile, Keys, SiteSource, keys_of
 from genesift.storage.blob import Blob
 from genesift.storage.uris import exists, open_blob
+from genesift.threads import in_parallel
 
 
 class Sidecars(TypedDict):
@@ -29,7 +31,7 @@ SIDECARS: dict[str, Sidecars] = {
         "required": [[".pvar", ".pvar.zst", ".bim"], [".psam", ".fam"]],
         "optional": [".pgen.pgi"],
     },
-    ".bgen": {"required": [], "optional": [".sample"]},
+    ".bgen": {"required": [], "optional": [".sample", ".bgen.bgi"]},
     ".vcf": {"required": [], "optional": []},
     ".vcf.gz": {"required": [], "optional": []},
     ".vcf.bgz": {"required": [], "optional": []},
@@ -73,7 +75,7 @@ def open_genotypes(location: str | Path) -> GenotypeFile:
         raise InputError(f"{uri} is not a genotype file. Give one of: {_KINDS}.")
     file, stem = open_blob(uri), uri[: -len(suffix)]
     required = [_required(file, stem, group) for group in SIDECARS[suffix]["required"]]
-    optional = _first_present(stem, SIDECARS[suffix]["optional"])
+    optional = [_first_present(stem, [ending]) for ending in SIDECARS[suffix]["optional"]]
     if suffix == ".bed":
         from genesift.formats.genotypes.bed import BedFile
 
@@ -81,11 +83,11 @@ def open_genotypes(location: str | Path) -> GenotypeFile:
     if suffix == ".pgen":
         from genesift.formats.genotypes.pgen import PgenFile
 
-        return PgenFile(file, required[0], required[1], optional)
+        return PgenFile(file, required[0], required[1], optional[0])
     if suffix == ".bgen":
         from genesift.formats.genotypes.bgen import BgenFile
 
-        return BgenFile(file, optional)
+        return BgenFile(file, optional[0], optional[1])
     from genesift.formats.genotypes.vcf import VcfFile
 
     return VcfFile(file)
@@ -100,6 +102,16 @@ def _required(file: Blob, stem: str, endings: list[str]) -> Blob:
         return sidecar
     name = PurePosixPath(stem + endings[0]).name
     raise InputError(f"{file} needs {name} in the same folder, and it is not there.")
+
+
+def list_sites(sources: Sequence[SiteSource]) -> pd.DataFrame:
+    """All the files' sites, with their place in `sources` as `file`.
+
+    Several files share the threads, and a single one has them all.
+    """
+    each = in_parallel if len(sources) > 1 else map
+    tables: Iterable[pd.DataFrame] = each(attrgetter("sites"), sources)
+    return pd.concat([table.assign(file=at) for at, table in enumerate(tables)], ignore_index=True)
 
 
 def read_jointly(

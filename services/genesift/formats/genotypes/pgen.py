@@ -17,7 +17,7 @@ from genesift.formats.genotypes.excerpts import Batch, excerpt, read_in_batches
 from genesift.formats.genotypes.pgen_index import Entry, PgenIndex
 from genesift.formats.genotypes.plink_tables import read_header, read_samples, read_variants
 from genesift.formats.genotypes.records import allele_sites
-from genesift.formats.source import KEY, Keys, blaming
+from genesift.formats.source import KEY, Keys, blaming, listed_once
 from genesift.storage.blob import Blob
 
 # A record, after the one that it is a difference from, if there is one.
@@ -46,7 +46,7 @@ class PgenFile:
     def expected_variants(self) -> int:
         return self._index.variants
 
-    @cached_property
+    @listed_once
     def sites(self) -> pd.DataFrame:
         batches = (batch.assign(address=batch.index) for batch in read_variants(self._pvar))
         sites, index = allele_sites(self._pvar, batches), self._index

@@ -1,6 +1,5 @@
 """PLINK's sample and variant tables: .fam, .psam, .bim and .pvar."""
 
-import csv
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,12 +7,14 @@ from contextlib import contextmanager
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from genesift.arrays import Bools
 from genesift.errors import InputError
-from genesift.formats.genotypes.records import RECORDS_AT_ONCE
 from genesift.formats.source import blaming, sample_table
 from genesift.formats.text.cells import to_numbers
 from genesift.storage.blob import Blob
+from genesift.threads import in_parallel
 
 _BIM_COLUMNS = {
     6: ["CHROM", "ID", "CM", "POS", "ALT", "REF"],
@@ -27,6 +28,7 @@ _VARIANT_COLUMNS = {
     "ALT": "alt",
 }
 _QUALITY_COLUMNS = {"FILTER": "filter", "INFO": "info"}
+_CHARACTERS_AT_ONCE = 1 << 22
 
 
 def read_samples(file: Blob) -> pd.DataFrame:
@@ -90,23 +92,27 @@ def _read_columns(
 ) -> Iterator[pd.DataFrame]:
     if absent := sorted(wanted - set(names)):
         raise InputError(f"{file} has no column {absent[0]}. It has {', '.join(names)}.")
-    places = sorted(names.index(name) for name in wanted)
+    places = {name: names.index(name) for name in sorted(wanted, key=names.index)}
+    last, rows = max(places.values()), 0
+
+    def split(block: str) -> tuple[pd.DataFrame, Bools]:
+        lines = pc.split_pattern(pa.array([block], pa.large_string()), "\n").flatten()
+        lines = pc.ascii_trim_whitespace(lines)
+        cells = pc.ascii_split_whitespace(lines.filter(pc.not_equal(lines, "")))
+        short = np.asarray(pc.list_value_length(cells)) <= last
+        starts, flat = np.asarray(cells.offsets)[:-1][~short], cells.values
+        columns = {name: pd.array(flat.take(starts + at), "str") for name, at in places.items()}
+        return pd.DataFrame(columns), short
+
     with blaming(file, OSError, ValueError), _open_text(file) as text:
-        for table in pd.read_csv(
-            text,
-            sep=r"\s+",
-            header=None,
-            skiprows=skip,
-            usecols=places,
-            dtype=str,
-            na_filter=False,
-            quoting=csv.QUOTE_NONE,
-            chunksize=RECORDS_AT_ONCE,
-        ):
-            table.columns = pd.Index([names[place] for place in places])
-            if len(short := table.index[table.iloc[:, -1].fillna("") == ""]):
+        for _ in range(skip):
+            text.readline()
+        blocks = iter(lambda: text.read(_CHARACTERS_AT_ONCE) + text.readline(), "")
+        for table, short in in_parallel(split, blocks):
+            if short.any():
                 raise InputError(
-                    f"{file}, line {skip + short[0] + 1}: the row has too few columns. "
-                    "If the file is truncated, copy or export it again."
+                    f"{file}, line {skip + rows + short.argmax() + 1}: the row has too few "
+                    "columns. If the file is truncated, copy or export it again."
                 )
-            yield table
+            if len(table):
+                yield table.set_axis(pd.RangeIndex(rows, rows := rows + len(table)))

@@ -21,7 +21,7 @@ _COLUMNS = (
     *("filter", "info", "failed_calls"),
 )
 # An annotated record's INFO can be kilobytes long.
-RECORDS_AT_ONCE = 32_768
+_RECORDS_AT_ONCE = 32_768
 
 # Minimac and MaCH, Beagle, IMPUTE and GLIMPSE, and STITCH. Not ER2, which scores a typed variant
 # as if it had been imputed.
@@ -40,7 +40,7 @@ _PASSES = {
 def record_batches(records: Iterable[Record]) -> Iterator[pd.DataFrame]:
     """Millions of Python objects at once would take gigabytes."""
     stream = iter(records)
-    while batch := list(islice(stream, RECORDS_AT_ONCE)):
+    while batch := list(islice(stream, _RECORDS_AT_ONCE)):
         columns = [_array([record[at] for record in batch]) for at in range(len(batch[0]))]
         yield pa.table(columns, names=_COLUMNS[: len(columns)]).to_pandas(use_threads=False)
 

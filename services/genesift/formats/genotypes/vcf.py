@@ -37,7 +37,7 @@ from genesift.formats.genotypes.records import (
     record_batches,
 )
 from genesift.formats.genotypes.vcf_dosages import count_failed_calls, failed_calls, record_dosages
-from genesift.formats.source import KEY, Keys, blaming, damaged, sample_table
+from genesift.formats.source import KEY, Keys, blaming, damaged, listed_once, sample_table
 from genesift.storage.blob import Blob
 from genesift.storage.disk import scratch_directory
 
@@ -167,7 +167,7 @@ class VcfFile:
                 raise damaged(self._file, "it ends inside a record")
             yield start + rest
 
-    @cached_property
+    @listed_once
     def sites(self) -> pd.DataFrame:
         _ = self.samples
         keys = [key for key in self._declared("INFO") if key.upper() in QUALITY_KEYS]
@@ -180,7 +180,7 @@ class VcfFile:
 
     def _scan(self, keys: list[str], fields: set[str]) -> Iterator[Record]:
         """Records whose INFO has at least these `keys`. Their FORMAT keys are added to `fields`."""
-        with self._blaming(), self._container.open() as (stream, _):
+        with self._blaming(), self._container.open(whole=True) as (stream, _):
             if self._binary:
                 yield from self._scan_bcf(self._split(stream), keys, fields)
             else:
