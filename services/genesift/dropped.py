@@ -32,6 +32,10 @@ class DropLog:
         if count:
             self._counts[kind, reason] = self._counts.get((kind, reason), 0) + int(count)
 
+    def include(self, other: "DropLog") -> None:
+        for (kind, reason), count in other._counts.items():
+            self.add(kind, reason, count)
+
     def total(self, kind: Kind) -> int:
         return sum(count for (own, _), count in self._counts.items() if own == kind)
 

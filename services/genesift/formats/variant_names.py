@@ -70,7 +70,8 @@ def spell_variants(
 def site_names(sites: pd.DataFrame) -> "pd.Series[str]":
     """Each site's ID or, if it has none, its chromosome, position and alleles."""
     names, nameless = sites["id"].copy(), sites["id"].isin(NO_NAME).to_numpy()
-    names[nameless] = spell_variants(*(sites[c][nameless] for c in (*_PLACE, *_ALLELES))).array
+    if nameless.any():
+        names[nameless] = spell_variants(*(sites[c][nameless] for c in (*_PLACE, *_ALLELES))).array
     return names
 
 
@@ -83,7 +84,7 @@ def minimal_variants(variants: pd.DataFrame) -> pd.DataFrame:
     alts, alt_names = pd.factorize(variants["allele"])
     codes, pairs = pd.factorize(refs.astype(np.int64) * len(alt_names) + alts)
     ref_codes, alt_codes = np.divmod(pairs, max(len(alt_names), 1))
-    distinct = map(_trimmed, ref_names[ref_codes].tolist(), alt_names[alt_codes].tolist())
+    distinct = map(_trimmed, ref_names.to_numpy()[ref_codes], alt_names.to_numpy()[alt_codes])
     trimmed = pd.DataFrame(distinct, columns=["shift", *_ALLELES])
     return pd.DataFrame(
         {
@@ -98,6 +99,8 @@ def _trimmed(ref: str, alt: str) -> tuple[int, str, str]:
     ref, alt = ref.upper().strip("-"), alt.upper().strip("-")
     if ref == alt:
         return 0, ref, alt
+    if len(ref) < 2 or len(alt) < 2:  # As nearly all are.
+        return (1, ref[1:], alt[1:]) if ref[:1] == alt[:1] else (0, ref, alt)
     end = _shared_start(ref[:0:-1], alt[:0:-1])
     ref, alt = ref[: len(ref) - end], alt[: len(alt) - end]
     start = _shared_start(ref, alt)

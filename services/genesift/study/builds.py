@@ -172,7 +172,7 @@ def _by_position(sites: pd.DataFrame, markers: pd.DataFrame) -> list[_Clue]:
     """Without rsIDs, judge by which build's landmark positions hold far more variants."""
     hits = {}
     for build in HUMAN_BUILDS:
-        near = sites.loc[np.isin(sites["position"], markers[build]), ["chromosome", "position"]]
+        near = sites.loc[sites["position"].isin(markers[build]), ["chromosome", "position"]]
         places = markers.rename(columns={build: "position"})
         hits[build] = len(near.drop_duplicates().merge(places, on=["chromosome", "position"]))
     other, best = sorted(hits, key=hits.__getitem__)
@@ -203,7 +203,8 @@ def _as_an_exome(sites: pd.DataFrame) -> list[_Clue]:
 def _refuse_past_end(
     kind: str, chromosomes: "pd.Series[str]", positions: "pd.Series[int]", clue: _Clue
 ) -> None:
-    ends = chromosomes.map(LENGTHS[clue.build]).to_numpy(np.float64)
+    codes, names = pd.factorize(chromosomes)
+    ends = np.array([LENGTHS[clue.build].get(name, np.inf) for name in names], float)[codes]
     past = np.flatnonzero(positions.to_numpy() > ends)
     if len(past) >= _FEWEST_PAST_END:
         row = past[0]

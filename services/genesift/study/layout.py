@@ -17,7 +17,7 @@ from genesift.formats.variant_names import site_names
 from genesift.methods.signals import MAX_CHUNK_SITES
 from genesift.settings import StudySettings
 from genesift.study.limits import check_limits
-from genesift.study.membership import SiteData
+from genesift.study.membership import SiteData, take_rows
 from genesift.study.stretches import stretches
 
 # Smaller scaffolds than these share one task.
@@ -51,14 +51,14 @@ def lay_out(settings: StudySettings, data: SiteData, listed: list[str], log: Dro
     pairs = data.members.reset_index(drop=True)
     members, places = pairs.copy(deep=False), data.sites[["chromosome", "position"]]
     spans = data.spans if len(data.spans) else _spans_of_sites(pairs.join(places, "site"), listed)
-    genes = _in_parts(spans, members)
-    with_sites = members["gene"].nunique()
+    codes, named = pd.factorize(members["gene"])
+    genes, with_sites = _in_parts(spans, members, named), len(named)
     log.add("genes", "no site", len(genes) - with_sites)
-    members["gene"] = pd.Index(genes["gene"]).get_indexer(pd.Index(members["gene"]))
+    members["gene"] = pd.Index(genes["gene"]).get_indexer(named)[codes]
     check_limits(genes=with_sites, sites_in_a_gene=int(np.bincount(members["gene"]).max()))
     counts = {
         "genes": with_sites,
-        "sites": members["site"].nunique(),
+        "sites": int(np.count_nonzero(np.bincount(members["site"]))),
         "sites_read": data.sites_read,
     }
 
@@ -68,7 +68,7 @@ def lay_out(settings: StudySettings, data: SiteData, listed: list[str], log: Dro
     between["gene"] = len(genes) + between.pop("stretch")
     between = between.assign(**dict.fromkeys(pairs.columns.drop(["gene", "site"]), 0))
     members = pd.concat([members.assign(before=members["gene"]), between])
-    members = members.sort_values(["before", "gene", "site"], ignore_index=True)
+    members = take_rows(members, np.lexsort([members[key] for key in ("site", "gene", "before")]))
     members["file"] = data.sites["file"].to_numpy()[members["site"]]
     members["part"] = pd.Categorical(genes["part"]).take(members.pop("before").to_numpy())
     members["block"] = np.concatenate(
@@ -93,8 +93,8 @@ def _spans_of_sites(members: pd.DataFrame, listed: list[str]) -> pd.DataFrame:
     return pd.concat([main.drop(columns="sites"), nowhere])
 
 
-def _in_parts(genes: pd.DataFrame, members: pd.DataFrame) -> pd.DataFrame:
-    with_sites = genes["chromosome"][genes["gene"].isin(members["gene"].unique())]
+def _in_parts(genes: pd.DataFrame, members: pd.DataFrame, used: pd.Index) -> pd.DataFrame:
+    with_sites = genes["chromosome"][genes["gene"].isin(used)]
     sizes = with_sites.value_counts().sort_index().sort_values(kind="stable")
     named, sharing = set(sizes.index[-_MOST_NAMED_PARTS:]), set(sizes.index[:-_MOST_NAMED_PARTS])
     # Those that share a task go last, so that every part is one run of genes.

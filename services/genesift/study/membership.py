@@ -12,9 +12,9 @@ from genesift.dropped import DropLog
 from genesift.errors import InputError
 from genesift.formats.annotation.genes import GeneMap, human_gene_map
 from genesift.formats.chromosomes import natural_key, sex_chromosome_codes
-from genesift.formats.genotypes.filesets import read_jointly
+from genesift.formats.genotypes.filesets import list_sites, read_jointly
 from genesift.formats.methylation.matrix import MethylationFile, ProbeNames
-from genesift.formats.source import SiteSource
+from genesift.formats.source import SiteSource, forget_sites
 from genesift.formats.variant_names import match_variants
 from genesift.methods.evidence.masks import Mask
 from genesift.methods.signals.mapping import genome_order, sites_in_genes
@@ -23,6 +23,7 @@ from genesift.study.builds import check_builds, human_build
 from genesift.study.limits import check_limits
 from genesift.study.quality.repeats import Reader, without_repeats
 from genesift.study.quality.site_filters import usable_sites
+from genesift.threads import in_parallel
 
 _SPAN = ["gene", "chromosome", "start", "end"]
 
@@ -58,19 +59,23 @@ def list_variants(
 ) -> SiteData:
     """`source_rows` has the cohort's rows in each file, whose calls decide between repeats.
 
-    `narrow` may leave out usable sites, and add columns, before they are given to genes.
+    `narrow` may leave out usable sites, and add columns, before they are given to genes. It may
+    use up the table that it is given.
     """
     sources = list(files.values())
-    sites = pd.concat([source.sites.assign(file=i) for i, source in enumerate(sources)])
+    sites = list_sites(sources)
+    if narrow:  # Each copy of a reference's ten million sites is a gigabyte.
+        for source in sources:
+            forget_sites(source)
     builds = [source.build for source in sources]
     if gene_map.built_in:
         gene_map = human_gene_map(human_build(sites, builds, settings.genotype_build))
     intervals = gene_map.intervals
     if intervals is not None:
         codes = sex_chromosome_codes(sites["chromosome"].unique(), intervals["chromosome"].unique())
-        for table in (sites, intervals):
-            table["chromosome"] = table["chromosome"].replace(codes)
-    sites = sites.iloc[genome_order(sites)].reset_index(drop=True)
+        sites["chromosome"] = sites["chromosome"].replace(codes)
+        intervals["chromosome"] = intervals["chromosome"].replace(codes)
+    sites = take_rows(sites, genome_order(sites))
     _refuse_repeated_files(sites, list(files))
     build = check_builds(sites, builds, gene_map, settings.genotype_build, settings.gene_build)
 
@@ -79,6 +84,9 @@ def list_variants(
     sites, notes = _usable_variants(settings, everything, read, log)
     unlisted = _without_lists(settings)
     background = _usable_variants(unlisted, everything, read, DropLog())[0] if unlisted else sites
+    listed = len(everything)
+    if intervals is not None:
+        everything = everything.iloc[:0].copy()
     if narrow:
         sites = background = narrow(sites)
 
@@ -101,8 +109,15 @@ def list_variants(
         notes.append(_note_on_build(build, gene_map.built_in))
     outside = _count_unmapped(sites, members, spans, log)
     return SiteData(
-        sources, sites, background, members, spans, len(everything), tuple(notes), outside, build
+        sources, sites, background, members, spans, listed, tuple(notes), outside, build
     )
+
+
+def take_rows(sites: pd.DataFrame, rows: Ints) -> pd.DataFrame:
+    """It empties `sites` as it goes, so that no more than a column is held twice."""
+    columns = (sites.pop(name) for name in sites.columns)
+    taken = in_parallel(lambda column: (column.name, column.array.take(rows)), columns)
+    return pd.DataFrame(dict(taken), copy=False)
 
 
 def _usable_variants(
@@ -203,7 +218,7 @@ def _count_unmapped(
     outside[members["site"]] = False
     chromosomes = sites["chromosome"][outside]
     unplaced = chromosomes == ""
-    skipped = ~unplaced & ~chromosomes.isin(spans["chromosome"]) & (len(spans) > 0)
+    skipped = ~unplaced & ~chromosomes.isin(spans["chromosome"].unique()) & (len(spans) > 0)
     log.add("sites", "no position", unplaced.sum())
     log.add("sites", "on a chromosome or contig without genes", skipped.sum())
     return int((~unplaced & ~skipped).sum())

@@ -13,7 +13,9 @@ def stretches(sites: pd.DataFrame, members: pd.DataFrame, genes: pd.DataFrame) -
 
     `genes` are in genome order, and `members` names them by their rows.
     """
-    outside = sites[["chromosome", "position"]][~sites.index.isin(members["site"])]
+    outside = sites[["chromosome", "position"]][
+        np.isin(sites.index, members["site"], invert=True, kind="table")
+    ]
     genes_on = genes.groupby("chromosome").indices
     found = [pd.DataFrame({"site": [], "before": [], "bin": []}, dtype=int)]
     tested = set(genes["chromosome"].iloc[members["gene"].unique()]) - {""}

@@ -14,7 +14,8 @@ GWAS = made_gwas()
 
 
 def read(path, log=None, **options):
-    return pd.concat(StatisticsFile(path).batches(log or DropLog(), **options), ignore_index=True)
+    batches = StatisticsFile(path).batches(lambda batch: batch, log or DropLog(), **options)
+    return pd.concat(batches, ignore_index=True)
 
 
 def typed(tmp_path, *lines):
@@ -110,3 +111,15 @@ def test_a_truncated_file_is_refused(tmp_path, name):
     path.write_bytes(path.read_bytes()[:-60])
     with pytest.raises(InputError, match="cut short"):
         read(path)
+
+
+@pytest.mark.parametrize(
+    "dialect, change, message",
+    [
+        ("regenie_no_split", {"LOG10P.Y2": 1}, "holds several traits"),
+        ("regenie_htp", {"Model": "DOM-WGR-LR"}, "holds the test DOM-WGR-LR"),
+    ],
+)
+def test_other_output_of_regenie_is_refused(tmp_path, dialect, change, message):
+    with pytest.raises(InputError, match=message):
+        read(save(dialects(GWAS)[dialect].assign(**change), tmp_path / "gwas.regenie"))

@@ -6,8 +6,11 @@ from scipy.stats import chi2
 from genesift.dropped import DropLog
 from genesift.errors import InputError
 from genesift.formats.statistics.site_statistics import StatisticsFile
+from genesift.formats.text import lines
 from genesift.methods.summary.meta_analysis import heterogeneity
+from genesift.study.summary import matching
 from genesift.study.summary.combining import harmonise
+from genesift.threads import using_threads
 from support.gwas import dialects, made_gwas, reference_of, save
 
 GWAS = made_gwas(700)
@@ -187,3 +190,14 @@ def test_cohorts_that_share_people_are_not_counted_twice(run):
     found = run(*cohorts, meta_analysis=True)[0]
     assert found.table["z"].var() == pytest.approx(1, abs=0.12)
     assert "shared people" in found.notes[0]
+
+
+def test_threads_and_batches_change_nothing(run, monkeypatch):
+    gwas = swapped(GWAS, some(0.5, 0)).assign(beta=GWAS["beta"].mask(some(0.1, 1)))
+    expected, lost = run(gwas, panel=GWAS[:-9])
+    monkeypatch.setattr(lines, "_BLOCK_CHARACTERS", 3000)
+    monkeypatch.setattr(matching, "_SITES_AT_ONCE", 50)
+    with using_threads(3):
+        found, own = run(gwas, panel=GWAS[:-9])
+    assert found.table.equals(expected.table)
+    assert own == lost != {}

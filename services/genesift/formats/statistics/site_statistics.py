@@ -1,10 +1,11 @@
 """A GWAS's summary statistics, a batch of variants at a time, as signed z."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -28,11 +29,14 @@ from genesift.formats.text.cells import (
 from genesift.formats.text.files import COLUMNAR_FORMATS, GZIP_SUFFIXES, WORKBOOK_SUFFIXES
 from genesift.formats.variant_names import parse_variants
 from genesift.storage.uris import local_copy
+from genesift.threads import in_parallel
+
+T = TypeVar("T")
 
 _GAPS = ("", ".", "NA", "#NA", "na", "nan", "NaN", "-nan", "null")
 _INFINITE = ("inf", "-inf", "Inf", "-Inf", "INF", "-INF")
 _THOUSANDS = r"[1-9]\d{0,2}(?:[,.' ]\d{3})+"
-_ADDITIVE = ("ADD", "ADD-CONDTL")
+_ADDITIVE = r"(?i)ADD(-(WGR|LR|LOG|SPA|FIRTH|POISSON|COX|CONDTL))*\.*"
 _FAILURES = r"(?i)true|[A-Z_]*(FAIL|CONST|CORR|VIF|INVALID|SEPARATION|UNFINISHED|RANK|SAMPLE_CT).*"
 # Programs put a floor under p here, or let it fall to 0.
 _LEAST_P = 1e-300
@@ -66,40 +70,56 @@ class StatisticsFile:
             return not set(file.read()) & set(b"\r\n")
 
     def batches(
-        self, log: DropLog, min_info: float = 0.0, keep_failed: bool = False
-    ) -> Iterator[pd.DataFrame]:
-        """The columns id, chromosome, position, allele (that of the effect) and other_allele, with
-        "" or 0 for unknown; and z, error, frequency, samples and info, with NaN for unknown.
+        self,
+        use: Callable[[pd.DataFrame], T],
+        log: DropLog,
+        min_info: float = 0.0,
+        keep_failed: bool = False,
+    ) -> Iterator[T]:
+        """What `use` makes, on any thread, of each batch. That has the columns id, chromosome,
+        position, allele (that of the effect) and other_allele, with "" or 0 for unknown; and z,
+        error, frequency, samples and info, with NaN for unknown.
 
         z is the p-value's, with the effect's sign: that keeps any Firth or saddlepoint correction.
         """
+
+        def read(block: tuple[int, str]) -> tuple[int, list[T], DropLog]:
+            losses = DropLog()
+            cells = self._additive(self._table.cells(self._columns, *block), losses)
+            usable = self._usable(cells, losses, min_info, keep_failed) if len(cells) else cells
+            return len(cells), [use(usable)] if len(usable) else [], losses
+
         self.rows_read = 0
-        for cells in self._table.batches(self._columns):
-            if "test" in cells:
-                cells = self._additive(cells, log)
-            if cells.empty:
-                continue
-            self.rows_read += len(cells)
-            found = pd.DataFrame(self._variants(cells) | self._statistics(cells))
-            kept = np.ones(len(found), bool)
-            for reason, unwanted in {
-                "marked as failed by the GWAS": _failed(cells) & (not keep_failed),
-                "no statistic, or no direction of effect": found["z"].isna().to_numpy(),
-                "imputation score below --min-info": found["info"].to_numpy() < min_info,
-            }.items():
-                log.add("sites", reason, (kept & unwanted).sum())
-                kept &= ~unwanted
-            if kept.any():
-                yield found if kept.all() else found[kept].reset_index(drop=True)
+        for rows, made, losses in in_parallel(read, self._table.blocks()):
+            if losses.total("values") and not rows + self.rows_read:
+                tests = self._table.first_values(self._columns["test"]) or ["without a name"]
+                raise InputError(
+                    f"{self.name} holds the test {tests[0]}. Give the additive test, ADD."
+                )
+            self.rows_read += rows
+            log.include(losses)
+            yield from made
+
+    def _usable(
+        self, cells: pd.DataFrame, log: DropLog, min_info: float, keep_failed: bool
+    ) -> pd.DataFrame:
+        found = pd.DataFrame(self._variants(cells) | self._statistics(cells), copy=False)
+        kept = np.ones(len(found), bool)
+        for reason, unwanted in {
+            "marked as failed by the GWAS": _failed(cells) & (not keep_failed),
+            "no statistic, or no direction of effect": found["z"].isna().to_numpy(),
+            "imputation score below --min-info": found["info"].to_numpy() < min_info,
+        }.items():
+            log.add("sites", reason, (kept & unwanted).sum())
+            kept &= ~unwanted
+        return found if kept.all() else found[kept].reset_index(drop=True)
 
     def _additive(self, cells: pd.DataFrame, log: DropLog) -> pd.DataFrame:
-        additive = cells["test"].str.upper().str.rstrip(".").isin(_ADDITIVE)
-        if not additive.any() and not self.rows_read and len(cells):
-            raise InputError(
-                f"{self.name} holds the test {cells['test'].iloc[0]}. Give the additive test, ADD."
-            )
+        if "test" not in cells:
+            return cells
+        additive = _matching(cells["test"], _ADDITIVE)
         log.add("values", "row of a covariate or of another test than ADD", (~additive).sum())
-        return cells[additive]
+        return cells if additive.all() else cells[additive]
 
     def _cells(self, cells: pd.DataFrame, role: str) -> Text:
         return cells[role].rename(self.column(role))
@@ -119,7 +139,8 @@ class StatisticsFile:
         else:
             spelt = parse_variants(name.mask(name == "", rsid))
             chromosome, position = spelt["chromosome"], spelt["position"].to_numpy()
-        texts = {"id": rsid.mask(rsid == "", name), "chromosome": chromosome}
+        ids = rsid.mask(rsid == "", name) if "rsid" in cells else name
+        texts = {"id": ids, "chromosome": chromosome}
         texts |= {"allele": allele, "other_allele": other}
         return {name: text.array for name, text in texts.items()} | {"position": position}
 
@@ -257,11 +278,15 @@ def _blanked(cells: Text, blank: str = "") -> Text:
     return cells.mask(gaps, blank) if gaps.any() else cells
 
 
+def _matching(cells: Text, pattern: str) -> Bools:
+    codes, texts = pd.factorize(cells)
+    return np.asarray(np.asarray(texts.str.fullmatch(pattern), bool)[codes])
+
+
 def _failed(cells: pd.DataFrame) -> Bools:
     failed = np.zeros(len(cells), bool)
     if "failure" in cells:
-        codes, texts = pd.factorize(cells["failure"])
-        failed |= np.asarray(texts.str.fullmatch(_FAILURES), bool)[codes]
+        failed |= _matching(cells["failure"], _FAILURES)
     if "converged" in cells:
         failed |= cells["converged"].isin(["0", "0.0"]).to_numpy()
     return failed

@@ -185,7 +185,10 @@ def numbers_of(labels: Text) -> Float64:
 
 
 def read_chromosomes(cells: Text) -> Text:
-    return normal_chromosomes(labels_of(cells.mask(is_blank(cells), "")))
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    names = pd.Series(distinct)
+    names = normal_chromosomes(labels_of(names.mask(is_blank(names), "")))
+    return pd.Series(names.array.take(codes), index=cells.index)
 
 
 def column_error(table: Table, cells: Text, problem: str) -> InputError:

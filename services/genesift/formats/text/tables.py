@@ -109,23 +109,29 @@ class Table:
         """As `read`, a few megabytes at a time."""
         if (last := max(columns.values())) >= len(self.columns):
             raise InputError(f"{self.path.name} lacks column {last + 1} of its format.")
-        for first, block in self._blocks():
-            even = parse_columns(block, self.delimiter, len(self.columns), [*columns.values()])
-            if even is None:
-                rows = self._rows(block, first, ragged)
-                cells, lines = [rows.column(at) for at in columns.values()], rows.lines
-            else:
-                cells = [even[str(at)].combine_chunks() for at in columns.values()]
-                lines = np.arange(first, first + len(even))
-            frame = pd.DataFrame(dict(zip(columns, map(clean_cells, cells), strict=True)))
-            frame.index = pd.Index(lines)
-            yield self._without_empty_rows(frame, columns)
+        return (self.cells(columns, first, block, ragged) for first, block in self.blocks())
+
+    def cells(
+        self, columns: Mapping[str, int], first: int, block: str, ragged: bool = False
+    ) -> pd.DataFrame:
+        """The batch that one of the `blocks` holds."""
+        even = parse_columns(block, self.delimiter, len(self.columns), [*columns.values()])
+        if even is None:
+            rows = self._rows(block, first, ragged)
+            cells, lines = [rows.column(at) for at in columns.values()], rows.lines
+        else:
+            cells = [even[str(at)].combine_chunks() for at in columns.values()]
+            lines = np.arange(first, first + len(even))
+        frame = pd.DataFrame(dict(zip(columns, map(clean_cells, cells), strict=True)))
+        frame.index = pd.Index(lines)
+        return self._without_empty_rows(frame, columns)
 
     def rows(self, ragged: bool = False, is_note: NoteTest | None = None) -> Iterator[Rows]:
         """The data, a block at a time. Blank rows and notes have no cells."""
-        return (self._rows(block, first, ragged, is_note) for first, block in self._blocks())
+        return (self._rows(block, first, ragged, is_note) for first, block in self.blocks())
 
-    def _blocks(self) -> Iterator[tuple[int, str]]:
+    def blocks(self) -> Iterator[tuple[int, str]]:
+        """The text of the data, each piece with the number of its first line."""
         for first, block in blocks(self.path, self.skip):
             end = self.end.search("\n" + block) if self.end else None
             if end:

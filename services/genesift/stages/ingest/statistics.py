@@ -23,9 +23,10 @@ from genesift.study.conditions import note_on_conditions, read_conditions
 from genesift.study.kinds import SummaryStatistics
 from genesift.study.layout import lay_out
 from genesift.study.masks import Annotations
-from genesift.study.membership import SiteData, list_variants
+from genesift.study.membership import SiteData, list_variants, take_rows
 from genesift.study.summary.combining import Harmonised, harmonise, refuse_unusable
 from genesift.study.summary.reference import Reference, open_reference
+from genesift.threads import in_parallel
 from genesift.version import versions
 from genesift.work import names
 from genesift.work.arrow import Work
@@ -45,8 +46,6 @@ class _Matcher:
 
     def __call__(self, sites: pd.DataFrame) -> pd.DataFrame:
         settings = self._settings
-        for source in self._panel.sources:
-            vars(source).pop("sites", None)  # Its own copy is a gigabyte for ten million sites.
         found = harmonise(
             self._files,
             sites,
@@ -60,8 +59,8 @@ class _Matcher:
         )
         self.found = replace(found, table=pd.DataFrame())
         if len(found.table) < len(sites):
-            sites = sites.iloc[found.table.index.to_numpy()].reset_index(drop=True)
-        return sites.assign(**{f"gwas_{name}": own.to_numpy() for name, own in found.table.items()})
+            sites = take_rows(sites, found.table.index.to_numpy())
+        return pd.concat([sites, found.table.add_prefix("gwas_").reset_index(drop=True)], axis=1)
 
 
 def ingest_statistics(
@@ -90,8 +89,8 @@ def ingest_statistics(
 
     work.write(names.COHORT, {"source_rows": panel.source_rows.T.astype(np.int32)}, compress=True)
     edges = write_annotation(work, annotation, layout.genes, layout.members["gene"].unique())
-    for part, members in layout.by_part():
-        work.write(names.members(part), members, compress=True)
+    for _ in in_parallel(partial(_write_members, work), layout.by_part()):
+        pass
     found = matcher.found
     study = Study(
         id=str(work.study),
@@ -119,6 +118,10 @@ def ingest_statistics(
     )
     work.write(names.STUDY, layout.genes, study.model_dump())
     return extract_tasks(study, layout.members, most_tasks)
+
+
+def _write_members(work: Work, part: tuple[str, pd.DataFrame]) -> None:
+    work.write(names.members(part[0]), part[1], compress=True)
 
 
 def _open_files(settings: StudySettings, inputs: Inputs, scratch: Path) -> list[StatisticsFile]:

@@ -57,8 +57,11 @@ def _alike(sites: pd.DataFrame) -> pd.DataFrame:
     positions = sites["position"].to_numpy(copy=True)
     longer = ((sites["allele"].str.len() > 1) | (sites["other_allele"].str.len() > 1)).to_numpy()
     positions[longer] = minimal_variants(sites[longer])["position"]
-    places = pd.Index(positions * 2**20 + pd.factorize(sites["chromosome"])[0])
-    rows = np.flatnonzero(places.duplicated(keep=False) & (sites["position"] > 0))
+    places = (pd.factorize(sites["chromosome"])[0] << 40) + positions
+    order = np.argsort(places, kind="stable")  # Quick, as they are nearly in order.
+    twins = np.flatnonzero(np.diff(places[order]) == 0)
+    rows = np.union1d(order[twins], order[twins + 1])
+    rows = rows[sites["position"].to_numpy()[rows] > 0]
     table = minimal_variants(sites.iloc[rows]).set_axis(rows)
 
     ref, alt = table["other_allele"], table["allele"]

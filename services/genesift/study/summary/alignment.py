@@ -11,7 +11,7 @@ from genesift.dropped import DropLog
 from genesift.errors import InputError
 from genesift.formats.statistics.site_statistics import StatisticsFile
 from genesift.formats.text.tables import examples
-from genesift.study.summary.matching import ReferenceIndex
+from genesift.study.summary.matching import Matches, ReferenceIndex
 
 # The reference's frequency of each of these sites' alleles.
 Frequencies = Callable[[Ints], Float64]
@@ -61,6 +61,7 @@ def align(
         read = _read(file, index, log, notes, min_info, keep_failed)
         _check_coverage(read, index, notes)
         tables.append(_by_indel_habit(read.table, index, log))
+        del read
     return _aligned(files, tables, index, frequencies, log, notes)
 
 
@@ -123,23 +124,25 @@ def _read(
     min_info: float,
     keep_failed: bool,
 ) -> _Read:
-    parts, rows, comparable, shown = [], 0, 0, ""
-    covered = np.zeros(len(index.chromosomes) + 1, bool)
-    for batch in file.batches(log, min_info, keep_failed):
+    def matched(batch: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, np.ndarray], Matches]:
         found = index.match(batch)
         part = {name: batch[name].to_numpy(np.float32)[found.row] for name in _NUMBERS}
-        part |= {name: getattr(found, name) for name in _FLAGS}
-        parts.append(pd.DataFrame(part | {"row": np.int32(found.row + rows), "site": found.site}))
+        return batch, part | {name: getattr(found, name) for name in (*_FLAGS, "site")}, found
+
+    parts, rows, comparable, shown = [], 0, 0, ""
+    covered = np.zeros(len(index.chromosomes) + 1, bool)
+    for batch, part, found in file.batches(matched, log, min_info, keep_failed):
+        parts.append(part | {"row": (found.row + rows).astype(np.int32)})
         lost = np.bincount(found.row, minlength=len(batch)) == 0
         log.add("sites", "not in the LD reference", (lost & ~found.located).sum())
         log.add("sites", "other alleles than in the LD reference", (lost & found.located).sum())
-        chromosomes = index.chromosomes_of(batch)
-        covered[chromosomes] = True
-        comparable += int(((chromosomes >= 0) | (batch["chromosome"] == "")).sum())
+        covered[found.chromosome] = True
+        comparable += int(((found.chromosome >= 0) | (batch["chromosome"] == "")).sum())
         rows, shown = rows + len(batch), shown or _examples(batch)
     if not rows:
         raise InputError(f"{file.name} has no usable row: each has failed, or lacks its statistic.")
-    table = pd.concat(parts, ignore_index=True)
+    columns = {name: np.concatenate([part.pop(name) for part in parts]) for name in [*parts[0]]}
+    table = pd.DataFrame(columns, copy=False)
     by_place = table["by_place"].to_numpy()
     if table["moved"].sum() > (~by_place).sum() / 2:
         notes.append(
@@ -248,7 +251,10 @@ def _once_each(table: pd.DataFrame, log: DropLog) -> pd.DataFrame:
         log.add("sites", "repeats another row", (repeated & known).sum())
         log.add("sites", "repeated with different results", (repeated & ~known).sum())
         table = table[~repeated]
-    return table.iloc[np.argsort(table["site"].to_numpy())]
+    # Each site is now there once, so that no sort is needed.
+    rows_of = np.full(table["site"].max() + 1 if len(table) else 0, -1, np.int32)
+    rows_of[table["site"]] = np.arange(len(table))
+    return table.take(rows_of[rows_of >= 0]).reset_index(drop=True)
 
 
 def _on_reference_strand(

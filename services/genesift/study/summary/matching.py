@@ -11,10 +11,13 @@ from numpy.typing import NDArray
 from genesift.arrays import Bools, Ints
 from genesift.formats.chromosomes import sex_chromosome_codes
 from genesift.formats.variant_names import minimal_variants
+from genesift.threads import in_parallel
 
 _UNKNOWN, _NO_BASES, _INSERTION, _DELETION = -1, 0, ord("I"), ord("D")
 _COMPLEMENTS = np.full(257, -2, np.int32)
 _COMPLEMENTS[list(b"ACGT")] = list(b"TGCA")
+_VARIANT = ["chromosome", "position", "allele", "other_allele"]
+_SITES_AT_ONCE = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Matches:
     """Found by ID, at another position."""
     located: Bools
     """For each row, whether any site has its ID or place, whatever the alleles."""
+    chromosome: Ints
+    """For each row, its place in the reference's `chromosomes`, or -1."""
 
 
 class ReferenceIndex:
@@ -40,16 +45,16 @@ class ReferenceIndex:
         codes, self.chromosomes = pd.factorize(sites["chromosome"])
         self.chromosome = codes.astype(np.int32)
         self.position = sites["position"].to_numpy()
-        self._names = _Lookup(_name_keys(sites["id"]))
-        self._places = _Lookup(_place_keys(codes, self.position))
-        self._allele, self._other = _allele_codes(sites)
-        lengths = (sites[column].str.len().to_numpy() for column in ("allele", "other_allele"))
-        self._longer = np.sign(np.subtract(*lengths)).astype(np.int8)
+        starts = range(0, len(sites), _SITES_AT_ONCE)
+        pieces = in_parallel(_coded, (sites.iloc[at : at + _SITES_AT_ONCE] for at in starts))
+        names, self._allele, self._other, self._longer = map(
+            np.concatenate, zip(*pieces, strict=True)
+        )
+        self._names, self._places = in_parallel(_Lookup, (names, _place_keys(codes, self.position)))
         self.is_indel = self._longer != 0
         self.is_palindrome = _complement(self._allele) == self._other
 
-    def chromosomes_of(self, batch: pd.DataFrame) -> Ints:
-        """Each row's place in `chromosomes`, or -1."""
+    def _chromosomes_of(self, batch: pd.DataFrame) -> Ints:
         codes, names = pd.factorize(batch["chromosome"])
         numbered = sex_chromosome_codes(names, self.chromosomes)
         known = {numbered.get(name, name): at for at, name in enumerate(self.chromosomes) if name}
@@ -60,7 +65,7 @@ class ReferenceIndex:
         alleles, position = _allele_codes(batch), batch["position"].to_numpy()
         located = np.zeros(len(batch), bool)
         named = self._fitting(*self._names.find(_name_keys(batch["id"])), *alleles, located)
-        places = _place_keys(self.chromosomes_of(batch), position)
+        places = _place_keys(chromosome := self._chromosomes_of(batch), position)
         places[named[0]] = 0
         # Without the base before it, an indel may be written one position on.
         dashed = ((batch["allele"] == "-") | (batch["other_allele"] == "-")).to_numpy(bool)
@@ -71,7 +76,7 @@ class ReferenceIndex:
         row, site, swapped, other_strand = map(np.concatenate, zip(*found, strict=True))
         by_place = np.arange(len(row)) >= len(named[0])
         moved = ~by_place & (position[row] > 0) & (np.abs(position[row] - self.position[site]) > 1)
-        return Matches(row, site, swapped, other_strand, by_place, moved, located)
+        return Matches(row, site, swapped, other_strand, by_place, moved, located, chromosome)
 
     def _fitting(
         self, row: Ints, site: Ints, allele: Ints, other: Ints, located: Bools
@@ -106,9 +111,16 @@ class _Lookup:
         wanted = np.flatnonzero(keys)
         wanted = wanted[np.argsort(keys[wanted])]  # Searching in order keeps the cache warm.
         first = np.searchsorted(self._keys, keys[wanted])
-        counts = np.searchsorted(self._keys, keys[wanted], side="right") - first
+        counts = _repeats(self._keys, first, keys[wanted])
         places = np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
         return np.repeat(wanted, counts), self._order[places]
+
+
+def _coded(sites: pd.DataFrame) -> tuple[Ints, ...]:
+    """The keys of the names, the codes of both alleles, and which of those is the longer."""
+    lengths = (sites[column].str.len().to_numpy() for column in ("allele", "other_allele"))
+    longer = np.sign(np.subtract(*lengths)).astype(np.int8)
+    return _name_keys(sites["id"]), *_allele_codes(sites), longer
 
 
 def _place_keys(chromosomes: Ints, positions: Ints) -> Ints:
@@ -143,11 +155,20 @@ def _allele_codes(variants: pd.DataFrame) -> tuple[Ints, Ints]:
     codes = coded(variants, _UNKNOWN)
     longer = ((codes > 255) | (codes == ord("-"))).any(axis=0) & (codes != _UNKNOWN).all(axis=0)
     if longer.any():
-        codes[:, longer] = coded(minimal_variants(variants[longer]), _NO_BASES)
+        codes[:, longer] = coded(minimal_variants(variants.loc[longer, _VARIANT]), _NO_BASES)
     return codes[0], codes[1]
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=True, nogil=True)
+def _repeats(keys: Ints, first: Ints, wanted: Ints) -> Ints:
+    counts = np.zeros(len(first), np.int64)
+    for row, start in enumerate(first):
+        while start + counts[row] < len(keys) and keys[start + counts[row]] == wanted[row]:
+            counts[row] += 1
+    return counts
+
+
+@numba.njit(cache=True, nogil=True)
 def _keys(data: NDArray[np.uint8], ends: Ints) -> Ints:
     """0 for no name, the byte of a single letter, and else a hash. An rsID ends with its digits."""
     keys = np.zeros(len(ends) - 1, np.int64)
