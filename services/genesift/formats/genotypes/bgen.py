@@ -92,10 +92,10 @@ class BgenFile:
         with self._blaming():
             return allele_sites(self._file, record_batches(self._records()))
 
-    def _record(self, stream: BinaryIO, offset: int) -> Record:
-        """The one at which the stream stands. The library can walk only a local file."""
+    def _record(self, stream: BinaryIO, start: int, offset: int) -> Record:
+        """The one at `start`, where the stream stands. The library can walk only a local file."""
         is_layout_1, compressed, most = self._layout == 1, self._flags & 3, self._file.size
-        start, read = stream.tell(), stream.read
+        read = stream.read
 
         def number(size: int) -> int:
             return int.from_bytes(read(size), "little")
@@ -117,14 +117,14 @@ class BgenFile:
     def _records_at(self, places: Iterator[Extent]) -> Iterator[Record]:
         wanted = list(places)
         for (start, _), piece in zip(wanted, self._file.pieces(wanted), strict=True):
-            yield self._record(io.BytesIO(piece), start)
+            yield self._record(io.BytesIO(piece), 0, start)
 
     def _records(self) -> Iterator[Record]:
         offset, count = self._first_record, 0
         with self._file.open() as stream:
             stream.seek(offset)
             while offset < self._file.size:
-                yield (record := self._record(stream, offset))
+                yield (record := self._record(stream, offset, offset))
                 offset, count = offset + record[1], count + 1
         if count < self.expected_variants:
             raise damaged(self._file, f"it has {count:,} of {self.expected_variants:,} variants")
