@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from genesift.allocator import keep_freed_blocks
 from genesift.drivers.local import temporary_run
 from genesift.results.tables import headline, read_genes, read_loci
 from genesift.settings import RunSettings
@@ -71,6 +72,7 @@ def main() -> None:
     parser.add_argument("--people", type=int, default=2000)
     parser.add_argument("--data-sets", type=int, default=3)
     options = parser.parse_args()
+    keep_freed_blocks()
     population = Population.of(*panel(options.data, tuple(options.chromosomes.split(","))))
     genes = {"genes": options.data / GENES}
     for seed in range(1000, 1000 + options.data_sets):

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from bed_reader import to_bed
+import pyarrow as pa
+import pyarrow.csv
 from scipy.signal import lfilter
 
 from genesift.formats.genotypes.filesets import open_genotypes
@@ -34,11 +35,23 @@ def panel(data: Path, chromosomes: tuple[str, ...]) -> tuple[pd.DataFrame, np.nd
     return sites[usable].reset_index(drop=True), counts[usable]
 
 
+def rows_of(table: pd.DataFrame, header: bool) -> bytes:
+    text = pa.BufferOutputStream()
+    options = pyarrow.csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
+    pyarrow.csv.write_csv(pa.Table.from_pandas(table, preserve_index=False), text, options)
+    return ("\t".join(table.columns) + "\n").encode() * header + text.getvalue().to_pybytes()
+
+
 def write_bed(path: Path, sites: pd.DataFrame, counts: np.ndarray) -> Path:
-    columns = {"chromosome": "chromosome", "bp_position": "position", "sid": "id"}
-    columns |= {"allele_1": "allele", "allele_2": "other_allele"}
-    properties = {name: sites[column].to_numpy() for name, column in columns.items()}
-    to_bed(path, counts.T, properties, num_threads=1)
+    """For counts without gaps. bed-reader's writer takes a tenth of a whole run."""
+    codes = np.zeros((len(counts), -(-counts.shape[1] // 4) * 4), np.uint8)
+    codes[:, : counts.shape[1]] = 3 - counts - (counts == 2)
+    packed = codes[:, ::4] | codes[:, 1::4] << 2 | codes[:, 2::4] << 4 | codes[:, 3::4] << 6
+    path.write_bytes(b"\x6c\x1b\x01" + packed.tobytes())
+    columns = ["chromosome", "id", "cm", "position", "allele", "other_allele"]
+    path.with_suffix(".bim").write_bytes(rows_of(sites.assign(cm=0)[columns], False))
+    people = (f"0 iid{number + 1} 0 0 0 0\n" for number in range(counts.shape[1]))
+    path.with_suffix(".fam").write_text("".join(people))
     return path
 
 
@@ -76,6 +89,10 @@ class Population:
         apart = np.abs(self.steps[sites, None] - self.steps[others])
         return self.directions[sites] @ self.directions[others].T * STAYS**apart
 
+    @cached_property
+    def moments(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.sources.mean(axis=1), self.sources.var(axis=1)
+
     def null_z(self, rng: np.random.Generator) -> np.ndarray:
         noise = rng.standard_normal((self.steps[-1] + 1, self.sources.shape[1]), np.float32)
         walks = lfilter([np.sqrt(1 - STAYS**2)], [1, -STAYS], noise, axis=0).astype(np.float32)
@@ -102,8 +119,8 @@ class Population:
         noise = sum(has * self.null_z(rng) for has in cohorts) / np.sqrt(cohorts.sum(axis=0))
         z = (mean * np.sqrt(share) + noise) * np.where(rng.random(count) < flipped, -1, 1)
         size = np.rint(samples * share).astype(int)
-        frequency = rng.binomial(2 * size, self.sources.mean(axis=1) / 2) / (2 * size)
-        error = 1 / np.sqrt(size * self.sources.var(axis=1))
+        frequency = rng.binomial(2 * size, self.moments[0] / 2) / (2 * size)
+        error = 1 / np.sqrt(size * self.moments[1])
         columns = {"CHR": "chromosome", "SNP": "id", "POS": "position", "A1": "allele"}
         table = pd.DataFrame({name: self.sites[column] for name, column in columns.items()})
         return table.assign(

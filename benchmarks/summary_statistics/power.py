@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from genesift.allocator import keep_freed_blocks
 from power.gene_tests import mean_chi_squared_p, smallest_p
 from summary_statistics import own_cohort, robustness
 from summary_statistics.population import GENES, write_bed
@@ -72,6 +73,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--data-sets", type=int, default=3)
     options = parser.parse_args()
+    keep_freed_blocks()
     height(options.data)
     for variants in ARCHITECTURES:
         seeds = range(1000 * variants, 1000 * variants + options.data_sets)

@@ -17,6 +17,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import maximum_bipartite_matching
 from scipy.special import log_ndtr
 
+from genesift.allocator import keep_freed_blocks
 from genesift.drivers.local import temporary_run
 from genesift.results.tables import headline, read_genes, read_loci
 from genesift.settings import RunSettings
@@ -131,6 +132,7 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--only", default=",".join(SCENARIOS))
     options = parser.parse_args()
+    keep_freed_blocks()
     chromosomes = tuple(options.chromosomes.split(","))
     for name in options.only.split(","):
         first = options.first_seed + 10_000 * list(SCENARIOS).index(name)

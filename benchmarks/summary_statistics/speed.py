@@ -17,21 +17,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
 from bed_reader import open_bed
 from scipy.special import ndtr
 
 from genesift.formats.assemblies import LENGTHS
-from summary_statistics.population import GENES
+from summary_statistics.population import GENES, rows_of
 
 SOURCE, SPAN, SITES, SAMPLES = "1kg_eur_chr20_seq/eur503", 3_000_000, 10_500, 200_000
-
-
-def rows_of(table: pd.DataFrame, header: bool) -> bytes:
-    text = pa.BufferOutputStream()
-    options = pyarrow.csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
-    pyarrow.csv.write_csv(pa.Table.from_pandas(table, preserve_index=False), text, options)
-    return ("\t".join(table.columns) + "\n").encode() * header + text.getvalue().to_pybytes()
 
 
 def write_inputs(data: Path, folder: Path, chromosomes: list[str]) -> None:
