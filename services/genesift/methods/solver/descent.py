@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from genesift.arrays import Float32, Floats, Ints
-from genesift.methods.solver.compiled import kernel
-from genesift.methods.solver.lanes import (
+from genesift.methods.kernels.compiled import kernel
+from genesift.methods.kernels.lanes import (
     Lanes,
     anywhere,
     fma,

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from genesift.arrays import Bools, Float64, Floats, Ints
-from genesift.methods.solver.compiled import kernel
+from genesift.methods.kernels.compiled import kernel
 
 
 class Links(NamedTuple):

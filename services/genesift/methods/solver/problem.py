@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from genesift.arrays import Float32, Floats, Ints
-from genesift.methods.solver.lanes import lane_array
+from genesift.methods.kernels.lanes import lane_array
 from genesift.methods.solver.penalty import Penalty
-from genesift.methods.solver.products import dot_rows
+from genesift.methods.kernels.products import dot_rows
 from genesift.methods.trait.covariate_fit import CovariateFit
 from genesift.methods.trait.losses import Loss, make_loss
 from genesift.methods.trait.response import Response

@@ -8,8 +8,8 @@ from scipy.linalg import lapack
 
 from genesift.arrays import Bools, Floats, Ints
 from genesift.methods.solver.block import Block
-from genesift.methods.solver.compiled import kernel
-from genesift.methods.solver.lanes import (
+from genesift.methods.kernels.compiled import kernel
+from genesift.methods.kernels.lanes import (
     LANES,
     anywhere,
     fma,
@@ -21,7 +21,7 @@ from genesift.methods.solver.lanes import (
 )
 from genesift.methods.solver.penalty import Links
 from genesift.methods.solver.problem import Problem
-from genesift.methods.solver.products import add_rows, dot_rows
+from genesift.methods.kernels.products import add_rows, dot_rows
 
 # Error bounds, as shares of λα: enough as it is, worth a new pass, and of no use at all.
 _GOOD_BOUND, _FAIR_BOUND, _USELESS_BOUND = 0.1, 0.5, 0.8

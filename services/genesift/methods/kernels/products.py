@@ -8,8 +8,8 @@ They take six rows at a time, which is as many as the registers of AVX2 hold.
 import numpy as np
 
 from genesift.arrays import Float32, Floats, Ints
-from genesift.methods.solver.compiled import kernel
-from genesift.methods.solver.lanes import anywhere, fma, load, prefetch, store, zeros_like
+from genesift.methods.kernels.compiled import kernel
+from genesift.methods.kernels.lanes import anywhere, fma, load, prefetch, store, zeros_like
 
 # Samples taken at a time, so that their vectors stay in the cache.
 _SPAN = 6144

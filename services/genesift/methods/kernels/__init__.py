@@ -1,0 +1,1 @@
+"""Compiled building blocks, for products whose shapes BLAS serves badly."""
