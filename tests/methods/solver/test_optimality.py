@@ -6,8 +6,8 @@ import pytest
 from bed_reader import open_bed
 
 from genesift import fit_grid
-from genesift.methods.solver import screening
 from genesift.methods.kernels.products import dot_rows
+from genesift.methods.solver import screening
 from methods.solver.oracles import kkt_violations
 from methods.solver.problems import (
     FAMILIES,

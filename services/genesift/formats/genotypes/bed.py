@@ -16,6 +16,7 @@ from genesift.formats.source import Keys, damaged, listed_once, site_table
 from genesift.storage.blob import Blob
 
 _MAGIC = b"\x6c\x1b\x01"
+_RUN_BYTES = 1 << 20
 
 
 class BedFile:
@@ -67,7 +68,13 @@ class BedFile:
         return read_in_batches(blocks, samples, self._fetch, _decode)
 
     def _fetch(self, keys: Keys) -> Iterator[bytes]:
-        return self._file.pieces(extents(keys["address"], keys["length"]))
+        """Neighbouring records are read together, as a small cohort's are a few bytes each."""
+        size, addresses = self._site_bytes, keys["address"]
+        breaks = (np.diff(addresses) != size) | (np.diff(addresses // _RUN_BYTES) != 0)
+        firsts = np.flatnonzero(np.r_[True, breaks][: len(keys)])
+        lengths = size * np.diff(firsts, append=len(keys))
+        for run in self._file.pieces(extents(addresses[firsts], lengths)):
+            yield from [run[start : start + size] for start in range(0, len(run), size)]
 
 
 def _decode(batch: Batch[bytes], samples: Ints, scratch: Path) -> Float32:

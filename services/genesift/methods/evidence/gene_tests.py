@@ -10,6 +10,7 @@ from genesift.arrays import Bools, Float32, Float64, Floats, Ints
 from genesift.methods.evidence.normal import two_sided_log_p
 from genesift.methods.evidence.scores import ResidualLaw, SiteScores
 from genesift.methods.evidence.tails import cauchy_log_p, quadratic_log_p
+from genesift.methods.kernels import wide
 from genesift.methods.signals.adjusted import burden_weights
 
 TESTS = ("ows", "bws", "ldprs")
@@ -84,10 +85,10 @@ class _Sums:
         self.least_variance = self.parts * scores.borrowed_ld
         self.carriers = (weights != 0) @ scores.carriers
         self.information = (weights != 0) @ scores.information
-        self.directions = scaled.astype(np.float32) @ scores.directions
+        self.directions = wide.sums(scaled, scores.directions)
         self.values: Float32 | None = None
         if scores.values is not None:
-            self.values = weights.astype(np.float32) @ scores.values
+            self.values = wide.sums(weights, scores.values)
 
     def add(self, other: "_Sums") -> None:
         for name, part in vars(other).items():

@@ -9,6 +9,7 @@ from scipy.special import expit, log_ndtr, logit, ndtri, ndtri_exp
 from genesift.arrays import Bools, Float32, Float64, Ints, as_slice
 from genesift.methods.evidence.redealing import MOST_DRAWS, Deal, beaten, deal_of
 from genesift.methods.evidence.saddlepoint import PersonLaws, saddlepoints, uncentre_sets
+from genesift.methods.kernels.wide import gram
 
 _LEVELS_PER_LOG_ODDS = 4
 _LEAST_RISK = 1e-12
@@ -57,7 +58,7 @@ class SiteScores:
 
     @cached_property
     def correlation(self) -> Float64:
-        return (self.directions @ self.directions.T).astype(np.float64)
+        return gram(self.directions)
 
 
 @dataclass(frozen=True)

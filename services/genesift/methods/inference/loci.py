@@ -15,6 +15,7 @@ from genesift.arrays import Float32, Float64, Floats, Ints
 from genesift.methods.evidence.gene_tests import normal_log_p
 from genesift.methods.evidence.normal import two_sided_log_p
 from genesift.methods.inference.fine_mapping import Z_ERROR
+from genesift.methods.kernels.wide import gram
 from genesift.methods.signals.adjusted import burden_weights
 
 # A weaker gene is a locus of its own, and is not tested again.
@@ -87,7 +88,7 @@ class Leads:
         self, own: Association, directions: Float32, first: int | None = None
     ) -> tuple[Float64, Float64, int | None]:
         """z and its covariance given the `first` directions, and the lead that matters most."""
-        z, covariance = own.z, (directions @ directions.T).astype(np.float64)
+        z, covariance = own.z, gram(directions)
         lead_z, owners = np.array(self._z[:first]), np.array(self._owners[:first], np.int64)
         if not len(lead_z):
             return z, covariance, None
@@ -159,7 +160,7 @@ def _given(
     variances, normal_z = covariance.diagonal(), _normal_z(own, z, covariance)
     correlation = covariance / np.sqrt(np.outer(variances, variances))
     before = normal_log_p(
-        own.normal_z, directions @ directions.T, own.information, own.frequency, methylation
+        own.normal_z, gram(directions), own.information, own.frequency, methylation
     )
     after = normal_log_p(
         normal_z, correlation, own.information * variances, own.frequency, methylation

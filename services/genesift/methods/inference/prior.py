@@ -13,6 +13,7 @@ from scipy import optimize, sparse
 from scipy.special import expit, log_expit, ndtri_exp
 
 from genesift.arrays import Bools, Float32, Float64, Floats, Ints
+from genesift.methods.conjugate_gradients import solve_systems
 
 # The z of a causal gene near the limit of detection.
 TYPICAL_EFFECT = 3.0
@@ -157,22 +158,12 @@ def _predict(
 
 
 def _ridge(likeness: _Likeness, targets: Float32, training: Bools) -> Float32:
-    """Fitted values [genes, folds] of every fold's regression, by conjugate gradients."""
-    fitted, residual, direction = np.zeros_like(targets), targets.copy(), targets.copy()
-    size = np.sum(residual**2, axis=0)
-    goal = np.maximum(_TOLERANCE**2 * size, 1e-20)
-    for _ in range(_MOST_STEPS):
-        active = size > goal
-        if not active.any():
-            break
-        spread = likeness(direction)
-        image = spread * training + _RIDGE * direction
-        step = active * size / np.where(active, np.sum(direction * image, axis=0), 1)
-        fitted += step * spread
-        residual -= step * image
-        previous, size = size, np.sum(residual**2, axis=0)
-        direction = residual + active * size / np.where(active, previous, 1) * direction
-    return fitted
+    """Fitted values [genes, folds] of every fold's regression."""
+
+    def times(rows: Float32) -> Float32:
+        return np.asarray((likeness(rows.T) * training).T + _RIDGE * rows)
+
+    return likeness(solve_systems(times, targets.T, _TOLERANCE, _MOST_STEPS).T)
 
 
 def _fit_odds(log_ratio: Float64, support: Float64) -> tuple[float, float]:

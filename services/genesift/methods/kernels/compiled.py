@@ -1,4 +1,4 @@
-"""The one way in which the solver's loops are compiled."""
+"""The one way in which the kernels' loops are compiled."""
 
 from collections.abc import Callable
 from typing import TypeVar, cast
@@ -14,4 +14,4 @@ def kernel(function: Function) -> Function:
     There is no fastmath, so sums keep their order whatever the vector width. numba notices only
     changes to a kernel's own file, so kernels that call each other must share one.
     """
-    return cast(Function, numba.njit(cache=True, error_model="numpy")(function))
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))

@@ -1,8 +1,9 @@
-"""A SIMD vector for numba kernels, in which each lane is one grid point.
+"""A SIMD vector for numba kernels, whose lanes are grid points, vectors or people.
 
-`load(array, row)` reads a row of a C-order [rows, LANES] array. Arithmetic, `abs`, comparisons and
-the functions below then work lane by lane, with numbers spread over all lanes. No sum crosses
-lanes, so the results are the same whatever width of register LLVM finds for them.
+`load(array, row)` reads a row of a C-order [rows, LANES] array, and `load_at` part of a longer row.
+Arithmetic, `abs`, comparisons and the functions below then work lane by lane, with numbers spread
+over all lanes. Only `total` crosses lanes, in a fixed order, so the results are the same whatever
+width of register LLVM finds for them.
 """
 
 import math
@@ -26,6 +27,10 @@ Lanes = Any
 
 def load(array: Floats | Ints, row: Any) -> Lanes: ...
 def store(array: Floats, row: Any, value: Lanes) -> None: ...
+def load_at(array: Floats, row: Any, column: Any) -> Lanes: ...
+def store_at(array: Floats, row: Any, column: Any, value: Lanes) -> None: ...
+def total(value: Lanes) -> Any: ...
+def two_bit_fields(word: Any) -> Lanes: ...
 def fma(a: Lanes, b: Lanes, c: Lanes) -> Lanes: ...
 def maximum(a: Lanes, b: Lanes) -> Lanes: ...
 def minimum(a: Lanes, b: Lanes) -> Lanes: ...
@@ -148,6 +153,27 @@ _define(
 )
 
 
+def _total(builder: Any, value: Any) -> Any:
+    for shift in (8, 4, 2, 1):
+        turned = ir.VectorType(ir.IntType(32), LANES)([(i + shift) % LANES for i in range(LANES)])
+        value = builder.fadd(value, builder.shuffle_vector(value, value, turned))
+    return builder.extract_element(value, ir.IntType(32)(0))
+
+
+_define(total, lambda value: value.dtype, _total, (_Vector,))
+
+
+def _two_bit_fields(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    words = _as_vector(context, builder, values[0], types.uint32, _Vector(types.uint32))
+    shifted = builder.lshr(words, words.type(list(range(0, 2 * LANES, 2))))
+    fields = builder.and_(shifted, words.type([3] * LANES))
+    return builder.sitofp(fields, context.get_value_type(signature.return_type))
+
+
+type_callable(two_bit_fields)(lambda _: lambda word: _Vector(types.float32))
+lower_builtin(two_bit_fields, types.uint32)(_two_bit_fields)
+
+
 def _row_type(array: Any) -> Any:
     fits = isinstance(array, types.Array) and array.ndim == 2 and array.layout == "C"
     return _Vector(array.dtype) if fits else None
@@ -168,9 +194,23 @@ def _store(context: Any, builder: Any, signature: Any, values: Any) -> None:
     builder.store(values[2], _row_pointer(context, builder, signature, values), align=4)
 
 
+def _pointer_at(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kind = signature.args[0]
+    array = context.make_array(kind)(context, builder, values[0])
+    item = cgutils.get_item_pointer(context, builder, kind, array, values[1:3])
+    return builder.bitcast(item, context.get_value_type(_row_type(kind)).as_pointer())
+
+
+def _load_at(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.load(_pointer_at(context, builder, signature, values), align=4)
+
+
+def _store_at(context: Any, builder: Any, signature: Any, values: Any) -> None:
+    builder.store(values[3], _pointer_at(context, builder, signature, values), align=4)
+
+
 def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> None:
-    array = context.make_array(signature.args[0])(context, builder, values[0])
-    item = cgutils.get_item_pointer(context, builder, signature.args[0], array, values[1:])
+    item = _pointer_at(context, builder, signature, values)
     # For reading, into the second-level cache, as data.
     operands = [builder.bitcast(item, cgutils.voidptr_t), *map(ir.IntType(32), (0, 2, 1))]
     kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
@@ -183,5 +223,11 @@ type_callable(load)(lambda _: lambda array, row: _row_type(array))
 type_callable(store)(
     lambda _: lambda array, row, value: types.none if value == _row_type(array) else None
 )
+type_callable(load_at)(lambda _: lambda array, row, column: _row_type(array))
+type_callable(store_at)(
+    lambda _: lambda array, row, column, value: types.none if value == _row_type(array) else None
+)
+lower_builtin(load_at, types.Array, types.Integer, types.Integer)(_load_at)
+lower_builtin(store_at, types.Array, types.Integer, types.Integer, _Vector)(_store_at)
 lower_builtin(load, types.Array, types.Integer)(_load)
 lower_builtin(store, types.Array, types.Integer, _Vector)(_store)

@@ -2,31 +2,46 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
-import numba
 import numpy as np
-from numpy.typing import NDArray
 
-from genesift.arrays import Float32, Floats, Ints, as_slice
+from genesift.arrays import Float32, Float64, Floats, Ints, as_slice
+from genesift.methods.kernels import wide
+from genesift.methods.kernels.compiled import kernel
 from genesift.methods.trait.response import Response
 
 
-@numba.njit(cache=True)
-def _set_totals(values: Float32, weights: Float32, sets: NDArray[np.uint32]) -> Float32:
-    out, totals = np.empty_like(values), np.empty(sets.max() + 1, np.float32)
-    for row in range(len(values)):
-        source, target = values[row], out[row]
-        totals[:] = 0
-        for i in range(len(sets)):
-            totals[sets[i]] += weights[i] * source[i]
-        for i in range(len(sets)):
-            target[i] = totals[sets[i]]
-    return out
+class _Groups(NamedTuple):
+    """The `members` of the groups of several samples, one group after another."""
+
+    members: Ints
+    bounds: Ints
+    sizes: Ints
+    """Of each sample's group."""
+
+    @classmethod
+    def of(cls, labels: Ints) -> "_Groups":
+        _, numbers, counts = np.unique(labels, return_inverse=True, return_counts=True)
+        order = np.argsort(numbers, kind="stable")
+        members = order[counts[numbers[order]] > 1].astype(np.uint32)
+        return cls(members, np.r_[0, counts[counts > 1].cumsum()], counts[numbers])
+
+    def totals(self, values: Floats, weights: Floats) -> Float32:
+        totals = np.multiply(values, weights, dtype=np.float32, order="C")
+        _share_totals(totals, self.members, self.bounds)
+        return totals
 
 
-def _totals(values: Floats, weights: Floats, groups: NDArray[np.uint32]) -> Float32:
-    values, weights = (np.ascontiguousarray(array, np.float32) for array in (values, weights))
-    return _set_totals(values, weights, groups)
+@kernel
+def _share_totals(rows: Float32, members: Ints, bounds: Ints) -> None:
+    for row in rows:
+        for group in range(len(bounds) - 1):
+            total = np.float32(0)
+            for place in range(np.uint64(bounds[group]), np.uint64(bounds[group + 1])):
+                total += row[members[place]]
+            for place in range(np.uint64(bounds[group]), np.uint64(bounds[group + 1])):
+                row[members[place]] = total
 
 
 class Residuals:
@@ -36,11 +51,9 @@ class Residuals:
         self.rows = np.ascontiguousarray(rows, np.float32)
         self.variances = np.mean(np.square(self.rows), axis=1)
         self.folds = folds
-        self._units = response.independent_units.astype(np.uint32)
+        self._units = _Groups.of(response.independent_units)
         sets, covariates = response.sets, response.covariates
-        self._sets = (
-            None if sets is None else np.unique(sets, return_inverse=True)[1].astype(np.uint32)
-        )
+        self._sets = None if sets is None else _Groups.of(sets)
         centred = self._centre_within_sets(covariates.T - covariates.mean(axis=0)[:, None])
         self._basis = np.ascontiguousarray(np.linalg.qr(centred.T).Q.T, np.float32)
 
@@ -59,24 +72,21 @@ class Residuals:
 
     @cached_property
     def grouped(self) -> bool:
-        return bool(self._units.max() + 1 < len(self._units))
+        return bool(len(self._units.members))
 
     def unit_totals(self, values: Floats, weights: Floats) -> Float32:
         """For each sample, the weighted sum of `values` [rows, samples] over its unit."""
-        return _totals(values, weights, self._units)
+        return self._units.totals(values, weights)
 
     def _centre_within_sets(self, values: Floats) -> Floats:
         if self._sets is None:
             return values
-        return values - _totals(values, 1 / np.bincount(self._sets)[self._sets], self._sets)
+        return values - self._sets.totals(values, 1 / self._sets.sizes)
 
     def adjust(self, centred: Float32) -> Float32:
         """Centred sites [sites, samples] less their least-squares fit on the covariates."""
         values = np.asarray(self._centre_within_sets(centred), np.float32)
-        if not len(self._basis):
-            return values
-        fitted = (values @ self._basis.T) @ self._basis
-        return np.subtract(values, fitted, out=fitted)
+        return wide.project_out(self._basis, values) if len(self._basis) else values
 
 
 @dataclass(frozen=True)
@@ -94,7 +104,7 @@ class Sites:
     @classmethod
     def adjusted(cls, centred: Float32, burden_weights: Floats, residuals: Residuals) -> "Sites":
         values = residuals.adjust(centred)
-        scores = values @ residuals.rows.T
+        scores = wide.products(values, residuals.rows)
         return cls(values, np.vecdot(values, values), scores, burden_weights.astype(np.float32))
 
     def take(self, rows: Ints) -> "Sites":
@@ -102,8 +112,8 @@ class Sites:
         return Sites(self.values[at], self.squares[at], self.scores[at], self.burden_weights[at])
 
     @cached_property
-    def gram(self) -> Float32:
-        return self.values @ self.values.T
+    def gram(self) -> Float64:
+        return wide.gram(self.values)
 
     def z(self, residuals: Residuals) -> Float32:
         """The score statistics T [sites, rows]."""

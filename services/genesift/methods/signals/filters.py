@@ -143,7 +143,7 @@ def _centre(row: Float32, mean: np.float32, flip: bool) -> None:
         row[sample] = centred if dosage == dosage else np.float32(0)
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=True, nogil=True)
 def _clean_dosages(
     block: Float32,
     min_call_rate: float,

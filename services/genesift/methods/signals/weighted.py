@@ -4,6 +4,7 @@ import numba
 import numpy as np
 
 from genesift.arrays import Float32
+from genesift.methods.kernels.wide import sums
 from genesift.methods.signals.adjusted import GeneSignal, Residuals, Sites
 
 _LD_VARIANCE_KEPT = 0.999
@@ -87,15 +88,14 @@ def _ld_adjusted(sites: Sites, scales: Float32) -> Float32:
     """X·R^(−½), from the leading components of the sites' correlation matrix R."""
     if len(scales) == 1:
         return sites.values
-    correlation = sites.gram.astype(np.float64) * np.outer(scales, scales)
+    correlation = sites.gram * np.outer(scales, scales)
     eigenvalues, vectors = np.linalg.eigh(correlation)
     shares = np.cumsum(eigenvalues[::-1]) / eigenvalues.sum()
     kept = slice(-int(np.searchsorted(shares, _LD_VARIANCE_KEPT)) - 1, None)
     inverse_root = (vectors[:, kept] / np.sqrt(eigenvalues[kept])) @ vectors[:, kept].T
-    adjusted: Float32 = inverse_root.astype(np.float32) @ sites.values
-    return adjusted
+    return sums(inverse_root, sites.values)
 
 
 def bws(sites: Sites, residuals: Residuals, cross_fitted: bool) -> GeneSignal:
     """Each site weighted by a beta density of its frequency."""
-    return GeneSignal(sites.burden_weights[None] @ sites.values, sites.burden_weights)
+    return GeneSignal(sums(sites.burden_weights[None], sites.values), sites.burden_weights)

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from genesift.arrays import Bools, Float64, Floats, Ints
+from genesift.methods.kernels.lanes import lane_array
+from genesift.methods.kernels.products import add_rows, dot_rows
 from genesift.methods.solver import descent
 from genesift.methods.solver.descent import Model, State
 from genesift.methods.solver.hessian import flat_hessian, tiled_hessian
-from genesift.methods.kernels.lanes import lane_array
 from genesift.methods.solver.problem import Problem
-from genesift.methods.kernels.products import add_rows, dot_rows
 
 _LD_TILE = 128
 # A block that stays unsolved gets a new Hessian, with larger tiles, at these steps.

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from genesift.arrays import Bools, Float64, Floats, Ints
-from genesift.methods.solver.block import Block
 from genesift.methods.kernels.compiled import kernel
 from genesift.methods.kernels.lanes import LANES
+from genesift.methods.solver.block import Block
 from genesift.methods.solver.penalty import Links
 from genesift.methods.solver.problem import Problem
 from genesift.methods.solver.screening import Screened

@@ -8,8 +8,8 @@ import numpy as np
 
 from genesift.arrays import Float32, Floats, Ints
 from genesift.methods.kernels.lanes import lane_array
-from genesift.methods.solver.penalty import Penalty
 from genesift.methods.kernels.products import dot_rows
+from genesift.methods.solver.penalty import Penalty
 from genesift.methods.trait.covariate_fit import CovariateFit
 from genesift.methods.trait.losses import Loss, make_loss
 from genesift.methods.trait.response import Response

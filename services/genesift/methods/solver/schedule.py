@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from genesift.arrays import Ints
-from genesift.methods.solver.block import Start
 from genesift.methods.kernels.lanes import LANES, lane_array
+from genesift.methods.solver.block import Start
 from genesift.methods.solver.path import Path
 from genesift.methods.solver.problem import Problem
 

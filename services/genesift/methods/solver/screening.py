@@ -7,7 +7,6 @@ import numpy as np
 from scipy.linalg import lapack
 
 from genesift.arrays import Bools, Floats, Ints
-from genesift.methods.solver.block import Block
 from genesift.methods.kernels.compiled import kernel
 from genesift.methods.kernels.lanes import (
     LANES,
@@ -19,9 +18,10 @@ from genesift.methods.kernels.lanes import (
     store,
     zeros_like,
 )
+from genesift.methods.kernels.products import add_rows, dot_rows
+from genesift.methods.solver.block import Block
 from genesift.methods.solver.penalty import Links
 from genesift.methods.solver.problem import Problem
-from genesift.methods.kernels.products import add_rows, dot_rows
 
 # Error bounds, as shares of λα: enough as it is, worth a new pass, and of no use at all.
 _GOOD_BOUND, _FAIR_BOUND, _USELESS_BOUND = 0.1, 0.5, 0.8

@@ -79,19 +79,16 @@ def _leading_components(markers: Markers, rows: Ints, count: int) -> tuple[Float
     width = min(count + _SPARE_DIRECTIONS, markers.samples - 1, len(rows))
     steps = min(_KRYLOV_STEPS, min(markers.samples - 1, len(rows)) // width)
     random = np.random.default_rng(0).standard_normal((len(rows), width), dtype=np.float32)
-    image = np.zeros((markers.samples, width))
-    for block, values in markers.in_blocks(rows):
-        image += values.T @ random[block]
+    image = markers.sums(rows, random.T).T.astype(np.float64)
     basis = np.empty((markers.samples, 0))
     projections = np.empty((len(rows), steps * width))
     for step in range(steps):
         for _ in range(2):  # The second round removes what rounding left of the first.
             image = np.linalg.qr(image - basis @ (basis.T @ image)).Q
         basis = np.hstack([basis, image])
-        directions, image = image.astype(np.float32), np.zeros_like(image)
-        for block, values in markers.in_blocks(rows):
-            projections[block, step * width : (step + 1) * width] = along = values @ directions
-            if step + 1 < steps:
-                image += values.T @ along
+        along = markers.products(rows, image.T)
+        projections[:, step * width : (step + 1) * width] = along.T
+        if step + 1 < steps:
+            image = markers.sums(rows, along).T.astype(np.float64)
     loadings, _, rotation = np.linalg.svd(projections, full_matrices=False)
     return basis @ rotation[:count].T, loadings[:, :count]

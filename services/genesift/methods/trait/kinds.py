@@ -11,6 +11,7 @@ from scipy import sparse
 
 from genesift.arrays import Float32, Float64, Floats
 from genesift.methods.evidence.scores import ResidualLaw
+from genesift.methods.kernels.wide import project_out
 from genesift.methods.trait.covariate_fit import fit_covariates
 from genesift.methods.trait.losses import LEAST_WEIGHT, conditional_weights
 from genesift.methods.trait.response import Family, Response
@@ -56,7 +57,11 @@ class Trait:
 
     def without_covariates(self, rows: Floats) -> Float32:
         """`rows` [rows, people] are on the scale of the Pearson residuals."""
-        return project_out(self.basis, np.asarray(self._within_strata(rows), np.float32))
+        return project_out(self.basis, self._within_strata(rows))
+
+    def centred_in_strata(self, sites: Float32) -> tuple[Float32, Floats]:
+        """Also the weighted sum of squares that each site loses by it."""
+        return sites, np.zeros(len(sites))
 
     def _within_strata(self, rows: Floats) -> Floats:
         return rows
@@ -107,6 +112,12 @@ class MatchedTrait(BinaryTrait):
         values = np.sqrt(self.variances / np.bincount(labels, self.variances)[labels])
         return sparse.csr_array((values.astype(np.float32), (labels, np.arange(len(labels)))))
 
+    def centred_in_strata(self, sites: Float32) -> tuple[Float32, Floats]:
+        weighted = sites * self.deviations
+        within = self._within_strata(weighted)
+        lost = np.vecdot(weighted, weighted) - np.vecdot(within, within)
+        return np.asarray(within / self.deviations, np.float32), lost
+
     def _within_strata(self, rows: Floats) -> Floats:
         return np.asarray(rows - (self._sets.T @ (self._sets @ rows.T)).T)
 
@@ -126,8 +137,3 @@ def trait_of(response: Response) -> Trait:
 
 def orthonormal(rows: Floats) -> Float32:
     return np.ascontiguousarray(np.linalg.qr(rows.T).Q.T, np.float32)
-
-
-def project_out(basis: Float32, rows: Float32) -> Float32:
-    fitted = (rows @ basis.T) @ basis
-    return np.subtract(rows, fitted, out=fitted)

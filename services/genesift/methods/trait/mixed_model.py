@@ -14,13 +14,15 @@ from scipy.optimize import nnls
 
 from genesift.arrays import Float32, Float64, Ints
 from genesift.errors import InputError
+from genesift.methods.conjugate_gradients import solve_systems
 from genesift.methods.trait.block_diagonal import Blocks
 from genesift.methods.trait.kinds import Trait
 from genesift.methods.trait.random_effects import WHOLE_GENOME, RandomEffect
 
 # The traces' Monte Carlo error adds 1 / probes to the variance of the shares.
 _PROBES = 15
-_SOLVED, _MOST_SOLVER_STEPS = 2e-3, 200
+# The information only steers the steps, and its error is the square of the solver's.
+_SOLVED, _ROUGHLY_SOLVED, _MOST_SOLVER_STEPS = 2e-3, 0.03, 200
 # REML stops when a step promises less log likelihood than this.
 _SETTLED, _MOST_REML_STEPS = 0.05, 15
 # Keeps V invertible in single precision for a Mendelian trait.
@@ -59,31 +61,20 @@ class MixedModel:
         whitened = self.blocks.times(self._whitener, rows)
         return self.trait.without_covariates(self.blocks.times(self._whitener, whitened, True))
 
-    def solve(self, rows: Float32, left_out: Ints | None = None) -> Float32:
-        """P times each row, by conjugate gradients. The rows are free of the covariates."""
-        if not self._active:
-            return rows
-        solution, remainder = np.zeros_like(rows), rows.copy()
-        direction = self.roughly_solve(remainder)
-        size = np.vecdot(remainder, direction)
-        goal, tiny = _SOLVED**2 * size, np.finfo(np.float32).tiny
-        for _ in range(_MOST_SOLVER_STEPS):
-            if not (unsolved := size > goal).any():
-                break
+    def solve(
+        self, rows: Float32, left_out: Ints | None = None, tolerance: float = _SOLVED
+    ) -> Float32:
+        """P times each row. The rows are free of the covariates."""
+
+        def times(direction: Float32) -> Float32:
             image = direction.copy()
             for share, effect in self._active:
                 image += share * self.excess(effect, direction, left_out)
-            image = self.trait.without_covariates(image)
-            curvature = np.vecdot(direction, image)
-            if (curvature[unsolved] <= 0).any():
-                raise np.linalg.LinAlgError("The covariance is not positive definite.")
-            length = (unsolved * size / (np.abs(curvature) + tiny))[:, None]
-            solution += length * direction
-            remainder -= length * image
-            rough = self.roughly_solve(remainder)
-            size, previous = np.vecdot(remainder, rough), size
-            direction = rough + (unsolved * size / (np.abs(previous) + tiny))[:, None] * direction
-        return solution
+            return self.trait.without_covariates(image)
+
+        if not self._active:
+            return rows
+        return solve_systems(times, rows, tolerance, _MOST_SOLVER_STEPS, self.roughly_solve)
 
     @cached_property
     def _whitener(self) -> Float32:
@@ -125,7 +116,8 @@ def _newton_step(model: MixedModel, solved: Float32, traces: Float64) -> tuple[F
     images = trait.without_covariates(images)
     forms = (images @ solved).astype(np.float64) / scale
     gradient = (forms - traces) / 2
-    information = (images @ model.solve(images).T).astype(np.float64) / (2 * scale)
+    weighted = model.solve(images, tolerance=_ROUGHLY_SOLVED)
+    information = (images @ weighted.T).astype(np.float64) / (2 * scale)
     if not trait.scale_is_known:
         information -= np.outer(forms, forms) / (2 * freedom)
     # Effects may repeat each other. A share is at most 1, which is one unit of information.

@@ -8,8 +8,9 @@ import numpy as np
 
 from genesift.arrays import Bools, Float32, Float64, Ints
 from genesift.methods.evidence.scores import ResidualLaw, SiteScores
+from genesift.methods.kernels.wide import less, products, project_out
 from genesift.methods.trait.block_diagonal import Blocks
-from genesift.methods.trait.kinds import Trait, orthonormal, project_out
+from genesift.methods.trait.kinds import Trait, orthonormal
 from genesift.methods.trait.mixed_model import MixedModel
 from genesift.methods.trait.random_effects import WHOLE_GENOME, MarkerKinship
 
@@ -56,16 +57,37 @@ class NullModel:
         self, centred: Float32, frequency: Float64, carriers: Ints
     ) -> tuple[SiteScores, Bools]:
         """For `centred` [sites, people], and which sites vary beyond the covariates."""
-        weighted = centred * self.trait.deviations
-        adjusted = self.trait.without_covariates(weighted)
-        usable = np.vecdot(adjusted, adjusted) > _LEAST_UNEXPLAINED * np.vecdot(weighted, weighted)
-        directions = self.whitened(adjusted)
-        squares = np.where(usable, np.vecdot(directions, directions), 1).astype(np.float64)
-        z = usable * (adjusted @ self.solved) / np.sqrt(self.ratio * self.scale * squares)
-        information = self.trait.slope**2 * self.ratio * squares / self.scale
-        directions /= np.sqrt(squares, dtype=np.float32)[:, None]
-        adjusted /= self.trait.deviations
+        trait, terms = self.trait, len(self.trait.basis)
+        centred, lost = trait.centred_in_strata(centred)
+        sums = products(centred, self._probes)
+        plain, whitened, score = sums[:, :terms], sums[:, terms:-1], sums[:, -1]
+        adjusted = less(centred, plain, self._covariates)
+        alone, among_relatives = self._weights
+        directions = less(centred, whitened, self._whitened_basis, alone)
+        self.blocks.add_products(among_relatives, centred, directions)
+        squares = np.vecdot(directions, directions).astype(np.float64)
+        usable = squares > _LEAST_UNEXPLAINED * (squares + np.vecdot(whitened, whitened) + lost)
+        squares[~usable] = 1
+        z = usable * score / np.sqrt(self.ratio * self.scale * squares)
+        information = trait.slope**2 * self.ratio * squares / self.scale
+        directions *= (squares**-0.5).astype(np.float32)[:, None]
         return SiteScores(z, information, frequency, carriers, directions, adjusted), usable
+
+    @cached_property
+    def _probes(self) -> Float32:
+        """A site's products with these are all that its two projections and its score need."""
+        whitened = self.blocks.times(self.whitener, self._whitened_basis, transposed=True)
+        return np.vstack([self.trait.basis, whitened, self.solved]) * self.trait.deviations
+
+    @cached_property
+    def _covariates(self) -> Float32:
+        return self.trait.basis / self.trait.deviations
+
+    @cached_property
+    def _weights(self) -> tuple[Float32, Float32]:
+        """The whitener, for sites that are not yet on the scale of the Pearson residuals."""
+        entries = self.whitener * self.trait.deviations[self.blocks.places[1]]
+        return self.blocks.of_loners(entries), entries
 
     @cached_property
     def _whitened_basis(self) -> Float32:

@@ -11,6 +11,7 @@ from scipy import sparse
 from genesift.arrays import Float32, Ints
 from genesift.methods.trait.block_diagonal import Blocks
 from genesift.methods.trait.markers import Markers
+from genesift.threads import in_parallel
 
 WHOLE_GENOME = -1
 
@@ -68,7 +69,7 @@ class MarkerKinship:
         self.chromosomes: list[str] = names.tolist()
         # The last is the share of WHOLE_GENOME.
         self._shares = np.append(np.bincount(self._numbers) / len(markers), 0).astype(np.float32)
-        self._parts = [self._products(number) for number in range(len(names))]
+        self._parts = list(in_parallel(self._products, range(len(names))))
         self._within: Float32 = sum(self._parts[1:], self._parts[0])
 
     def some_markers(self, chromosome: int, count: int) -> Float32:
@@ -78,12 +79,10 @@ class MarkerKinship:
         )
 
     def times(self, rows: Float32, left_out: Ints) -> Float32:
-        product = np.zeros_like(rows)
-        for places, values in self._markers.in_blocks(np.arange(len(self._markers))):
-            along = rows @ values.T
-            along[left_out[:, None] == self._numbers[places]] = 0
-            product += along @ values
-        product /= len(self._markers)
+        every = np.arange(len(self._markers))
+        along = self._markers.products(every, rows) / np.float32(len(every))
+        along[left_out[:, None] == self._numbers] = 0
+        product = self._markers.sums(every, along)
         if (shares := self._shares[left_out]).any():
             product += shares[:, None] * self._blocks.times(self._within, rows)
         return product

@@ -5,12 +5,9 @@ Relatedness is on the scale on which siblings have 0.5. It is twice KING's robus
 """
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
-import numba
 import numpy as np
-from numba.extending import intrinsic
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.cluster import hierarchy
 from scipy.sparse import csgraph
@@ -18,6 +15,7 @@ from scipy.spatial.distance import squareform
 from scipy.special import ndtri
 
 from genesift.arrays import Float64, Ints
+from genesift.methods.trait.king import MARKER_NOISE, close_pairs
 from genesift.methods.trait.markers import Markers
 from genesift.methods.trait.response import Response
 
@@ -25,11 +23,6 @@ from genesift.methods.trait.response import Response
 FIRST_DEGREE, SECOND_DEGREE = 2**-1.5, 2**-2.5
 # Siblings and inbred relatives stay below this, and two assays of one person above it.
 IDENTICAL = 0.9
-# The standard deviation of the estimate from one marker, averaged over common frequencies.
-_MARKER_NOISE = 1.45
-# A pair is given up once it is this many deviations short. Each stage has 512 markers.
-_HOPELESS, _WORDS_IN_A_STAGE = 3.0, 8
-_PEOPLE_IN_CACHE = 256
 # Average linkage needs a dense matrix, so a larger pedigree is cut at its weakest links first.
 _LARGEST_PEDIGREE = 5000
 
@@ -107,7 +100,7 @@ def least_detectable(markers: Markers) -> float:
 def _beyond_chance(people: int, markers: int) -> float:
     """The relatedness that chance gives to no pair, in nine cohorts of ten."""
     pairs = max(people * (people - 1) / 2, 1)
-    return float(-ndtri(0.1 / pairs) * _MARKER_NOISE / np.sqrt(max(markers, 1)))
+    return float(-ndtri(0.1 / pairs) * MARKER_NOISE / np.sqrt(max(markers, 1)))
 
 
 def find_relatives(markers: Markers) -> Pairs:
@@ -115,13 +108,7 @@ def find_relatives(markers: Markers) -> Pairs:
     if _beyond_chance(markers.samples, markers.independent.sum()) > IDENTICAL:
         return Pairs.joined([])
     least = min(max(least_detectable(markers), SECOND_DEGREE), IDENTICAL)
-    planes = _bit_planes(markers)
-    seen = np.minimum(64 * _WORDS_IN_A_STAGE * np.arange(1, len(planes) + 1), len(markers))
-    bounds = least - _HOPELESS * _MARKER_NOISE / np.sqrt(
-        np.minimum(seen, markers.independent.sum())
-    )
-    bounds[-1] = least
-    first, second, relatedness = _compare(planes, bounds).T
+    first, second, relatedness = close_pairs(markers, least).T
     return Pairs(first.astype(np.int64), second.astype(np.int64), relatedness)
 
 
@@ -155,71 +142,3 @@ def family_clusters(pairs: Pairs, people: int) -> list[Ints]:
             clusters = hierarchy.fcluster(tree, related.max() - degree, "distance")
             own[members] = members[clusters - 1]
     return list(labels)
-
-
-def _bit_planes(markers: Markers) -> NDArray[np.uint64]:
-    """[stages, people, 3 × words]: who is heterozygous, and who either homozygote.
-
-    Each stage draws its markers from across the genome, the independent ones first.
-    """
-    shuffled = np.random.default_rng(0).permutation(len(markers))
-    order = shuffled[np.argsort(~markers.independent[shuffled], kind="stable")]
-    stages = np.split(order, range(0, len(order), 64 * _WORDS_IN_A_STAGE))[1:]
-    planes = np.zeros((len(stages), markers.samples, 3 * _WORDS_IN_A_STAGE), np.uint64)
-    for plane, rows in zip(planes, stages, strict=True):
-        _set_bits(markers.packed, rows, plane)
-    return planes
-
-
-@numba.njit(cache=True)
-def _set_bits(packed: NDArray[np.uint8], rows: Ints, plane: NDArray[np.uint64]) -> None:
-    for start in range(0, len(plane), _PEOPLE_IN_CACHE):
-        for place, row in enumerate(rows):
-            bit = np.uint64(1) << np.uint64(place % 64)
-            for person in range(start, min(start + _PEOPLE_IN_CACHE, len(plane))):
-                call = (packed[row, person >> 2] >> 2 * (person & 3)) & 3
-                if call < 3:
-                    plane[person, call * _WORDS_IN_A_STAGE + place // 64] |= bit
-
-
-def _population_count(context: Any, word: Any) -> Any:
-    return numba.int64(word), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
-
-
-_count_bits: Any = intrinsic(_population_count)
-
-
-@numba.njit(cache=True, inline="always")
-def _differences(a: NDArray[np.uint64], b: NDArray[np.uint64]) -> tuple[int, int]:
-    """Where both are called: Σ (a − b)², and the two people's number of heterozygous calls."""
-    squares = heterozygous = 0
-    for word in range(_WORDS_IN_A_STAGE):
-        a0, a1, a2 = a[word], a[word + _WORDS_IN_A_STAGE], a[word + 2 * _WORDS_IN_A_STAGE]
-        b0, b1, b2 = b[word], b[word + _WORDS_IN_A_STAGE], b[word + 2 * _WORDS_IN_A_STAGE]
-        by_one = _count_bits(a1 & (b0 | b2) | b1 & (a0 | a2))
-        squares += by_one + 4 * _count_bits(a0 & b2 | a2 & b0)
-        heterozygous += by_one + 2 * _count_bits(a1 & b1)
-    return squares, heterozygous
-
-
-@numba.njit(cache=True)
-def _compare(planes: NDArray[np.uint64], bounds: Float64) -> Float64:
-    """A row of both people and their relatedness, for each pair above every stage's bound."""
-    people, found = planes.shape[1], []
-    for start in range(0, people, _PEOPLE_IN_CACHE):
-        for second in range(start + 1, people):
-            for first in range(start, min(start + _PEOPLE_IN_CACHE, second)):
-                squares = heterozygous = 0
-                for stage in range(len(bounds)):
-                    more = _differences(planes[stage, first], planes[stage, second])
-                    squares, heterozygous = squares + more[0], heterozygous + more[1]
-                    if squares > (1 - bounds[stage]) * heterozygous:
-                        break
-                else:
-                    # Inbred twins have no heterozygous call; people without calls are no twins.
-                    if heterozygous or (planes[:, first] & planes[:, second]).any():
-                        found.append((first, second, 1 - squares / max(heterozygous, 1)))
-    table = np.empty((len(found), 3))
-    for row, pair in enumerate(found):
-        table[row, 0], table[row, 1], table[row, 2] = pair
-    return table
