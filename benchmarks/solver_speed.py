@@ -23,6 +23,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from genesift.arrays import Float32, Float64
+from genesift.methods.selection.halves import ExactHalf
 from genesift.methods.selection.pilot import choose_lambdas
 from genesift.methods.solver import GridFit, Penalty, entry_threshold, fit_grid, solve_grid
 from genesift.methods.solver.warm_up import warm_up
@@ -96,6 +97,11 @@ def time_fit_grid(data: Data, adjacency: Any, **keywords: Any) -> Timing:
     return Timing(seconds, kkt_violations(fit, data.signals, data.y, adjacency, **keywords).max())
 
 
+def pipeline_lambdas(x: Float32, response: Response, penalty: Penalty) -> Float64:
+    pilot = ExactHalf(x, response, penalty)
+    return choose_lambdas(pilot, response, ALPHAS.tolist(), 100, PIPELINE_MODEL_SIZE)
+
+
 def time_half_sample(data: Data, x: Float32) -> Timing:
     """As the fit stage calls the solver: standardised signals, and every feature in use."""
     rng = np.random.default_rng(2)
@@ -103,7 +109,7 @@ def time_half_sample(data: Data, x: Float32) -> Timing:
     response = Response(data.y, "binomial", covariates)
     factors = np.exp(-0.12 * rng.standard_normal(len(x)).clip(0, 5))
     penalty = Penalty.build(len(x), data.adjacency, l1_factors=factors, nonnegative=True)
-    lambdas = choose_lambdas(x, response, penalty, ALPHAS.tolist(), 100, PIPELINE_MODEL_SIZE)
+    lambdas = pipeline_lambdas(x, response, penalty)
     seconds, _ = least_seconds(lambda: solve_grid(x, response, penalty, ALPHAS, lambdas))
     keywords = {"alphas": ALPHAS, "lambdas": lambdas, "covariates": covariates}
     keywords |= {"l1_factors": factors, "nonnegative": True}
@@ -146,7 +152,7 @@ def measure(case: Case, data: Data, depth: float | None, options: argparse.Names
     response = Response(data.y, case.family, np.empty((len(data.y), 0)))
     plain = Penalty.build(len(x))
     if depth is None:
-        lambdas = choose_lambdas(x, response, plain, ALPHAS.tolist(), 100, PIPELINE_MODEL_SIZE)
+        lambdas = pipeline_lambdas(x, response, plain)
         network, no_network = time_half_sample(data, x), None
     else:
         lambdas = (

@@ -145,7 +145,7 @@ def run_stages(
     progress("ingest", 1, 1)
     listed = names.EXTRACT_TASKS
     run_tasks("extract", listed)
-    sharding = {"shard_size": settings.shard_size, "workers": pool.workers}
+    sharding = {"shard_size": settings.shard_size, "workers": pool.workers, "threads": pool.workers}
     run_tasks("plan", listed, again=False, shards_per_worker=_SHARDS_PER_WORKER, **sharding)
     run_tasks("fit", names.FIT_TASKS)
     # These are quick, and their text files have no checksum that would show damage.

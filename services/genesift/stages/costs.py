@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from genesift.formats.annotation.network import MOST_EDGES
+from genesift.methods.selection.pilot import MODEL_SIZES
 from genesift.methods.selection.registry import selector_for
 from genesift.methods.selection.sampling import half_sample_size
 from genesift.methods.signals import MAX_CHUNK_SITES
@@ -54,6 +55,10 @@ class Costs:
         return half_sample_size(self.study.counts, self.study.settings.controls_per_case)
 
     @property
+    def _summed(self) -> bool:
+        return not selector_for(self.study.settings).fits_read_signals(self.study.counts)
+
+    @property
     def _network_bytes(self) -> int:
         return _EDGE_BYTES * self.study.counts["edges"]
 
@@ -70,6 +75,8 @@ class Costs:
     def replicate_seconds(self) -> float:
         if not self.study.settings.selector_kind.half_samples:
             return 0.05 + 1e-9 * self._samples * self.genes
+        if self._summed:
+            return 0.004 + 0.016 * self._grid_points / 600
         per_grid = 0.008 + 3e-6 * self.genes
         return per_grid * self._grid_points / 600 + 1.8e-9 * self._fitted_samples * self.genes
 
@@ -95,9 +102,20 @@ class Costs:
         return _megabytes(self._samples * blocks + 400 * pairs)
 
     @property
+    def _leading_genes(self) -> int:
+        return self.study.settings.model_size or MODEL_SIZES[1]
+
+    @property
+    def _setup_bytes(self) -> int:
+        """Twice over, as it is read or joined."""
+        return 8 * self.genes * (self.study.settings.replicates + self._leading_genes + 256)
+
+    @property
     def _fit_bytes(self) -> int:
         if not self.study.settings.has_fits:
             return self._network_bytes
+        if self._summed:
+            return self._setup_bytes + self._grid_points * 8 * self.genes + self._network_bytes
         # A byte for each value, and four for each of those in use.
         signals = (self._samples + 4 * self._fitted_samples) * self.genes
         grid = self._grid_points * 16 * (2 * self._fitted_samples + self.genes)
@@ -110,7 +128,12 @@ class Costs:
     @property
     def plan_mb(self) -> int:
         screened = self._signal_rows if selector_for(self.study.settings).screens_sites else 0
-        return _megabytes(self._fit_bytes + (30 + 16 * screened) * self.study.counts["sites"])
+        size = self._fit_bytes + (30 + 16 * screened) * self.study.counts["sites"]
+        if self.study.settings.has_fits and self._summed:
+            # The leading genes' signals and a few tiles of others, and every signal's setup.
+            size += 5 * self._samples * (self._leading_genes + 512)
+            size += self._setup_bytes * len(self.study.settings.signals) // 2
+        return _megabytes(size)
 
     @property
     def reduce_mb(self) -> int:

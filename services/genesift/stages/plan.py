@@ -15,21 +15,22 @@ from genesift.methods.inference.prior import Prior, fit_prior
 from genesift.methods.selection.registry import selector_for
 from genesift.methods.selection.selector import Fitting, Marginals, Setup
 from genesift.settings.running import ShardOptions
-from genesift.stages import WorkOptions
+from genesift.stages import ThreadedOptions
 from genesift.stages.costs import Costs
 from genesift.stages.task_lists import cut_shards, default_shard_size, fit_tasks
+from genesift.threads import using_threads
 from genesift.work import names
 from genesift.work.arrow import Columns, Work
 from genesift.work.cohort import read_response
 from genesift.work.genes import read_adjacency, read_gene_sets, read_gene_table
-from genesift.work.parts import read_codes, read_parts
+from genesift.work.parts import read_parts, stream_codes
 from genesift.work.plan import Plan
-from genesift.work.shards import write_plan
+from genesift.work.shards import write_setup
 from genesift.work.study import Study, open_study
 from genesift.work.tasks import write_tasks
 
 
-class Options(WorkOptions, ShardOptions):
+class Options(ThreadedOptions, ShardOptions):
     shard_seconds: float = Field(30, gt=0, description="How long a shard should take at most.")
     workers: int = Field(1, ge=1, description="How many shards can run at once.")
     shards_per_worker: int = Field(
@@ -40,7 +41,7 @@ class Options(WorkOptions, ShardOptions):
 def run(options: Options) -> None:
     """Fit the prior, fix the penalty grid and the shards, and list the remaining tasks."""
     started = time.perf_counter()
-    with open_study(options.work) as (work, study):
+    with open_study(options.work) as (work, study), using_threads(options.threads):
         log, notes = DropLog(), [work.note(names.evidence(part)) for part in study.parts]
         for entry in (entry for note in notes for entry in note["dropped"]):
             log.add(**entry)
@@ -48,7 +49,7 @@ def run(options: Options) -> None:
         found = _analysed_genes(every, study, log)
         analysed = found["gene"]
         log.add("genes", "no site left after the filters", study.counts["genes"] - len(analysed))
-        adjacency, prior = read_adjacency(work, analysed), _fit_prior(work, found)
+        prior, adjacency = _fit_prior(work, found)
 
         setups, shards = {}, {}
         if study.settings.has_fits:
@@ -77,7 +78,9 @@ def run(options: Options) -> None:
         work.write(names.ANALYSED, {"gene": analysed, "degree": np.diff(adjacency.indptr)})
         work.write(names.PRIOR, {"log_odds": prior.log_odds, "support": prior.support})
         work.write(names.WEIGHTED, _given_stronger_loci(every, study))
-        write_plan(work, plan, setups)
+        for signal, setup in setups.items():
+            write_setup(work, signal, setup)
+        work.write(names.PLAN, {}, plan.model_dump())
         write_tasks(work, names.FIT_TASKS, fit_tasks(study, plan))
 
 
@@ -106,16 +109,18 @@ def _given_stronger_loci(found: Columns, study: Study) -> Columns:
     return {"headline": headline, "signals": signals}
 
 
-def _fit_prior(work: Work, found: Columns) -> Prior:
-    """For every listed gene: one without a site can still be a locus's cause."""
+def _fit_prior(work: Work, found: Columns) -> tuple[Prior, sparse.csr_array]:
+    """For every listed gene, as one without a site can still be a locus's cause. Also the network
+    among the analysed ones."""
     chromosomes = read_gene_table(work)["chromosome"]
     every = np.arange(len(chromosomes))
     log_p, (sites, located) = np.full(len(every), np.nan), np.zeros((2, len(every)))
     log_p[found["gene"]], sites[found["gene"]] = found["log_p"], found["sites"]
     located[found["gene"]] = found.get("located", 0)
     codes = pd.factorize(chromosomes.where(chromosomes != ""))[0]
-    known = read_adjacency(work, every), read_gene_sets(work, every)[1]
-    return fit_prior(log_p, sites, codes, *known, located)
+    network = read_adjacency(work, every)
+    prior = fit_prior(log_p, sites, codes, network, read_gene_sets(work, every)[1], located)
+    return prior, network[found["gene"]][:, found["gene"]]
 
 
 def _set_up_fits(
@@ -135,5 +140,5 @@ def _set_up_fits(
         np.searchsorted(analysed, site_genes),
     )
     fitting = Fitting.of(read_response(work), study.settings.seed, adjacency)
-    load = partial(read_codes, work, study, row=0, genes=len(analysed))
+    load = partial(stream_codes, work, study, row=0, genes=len(analysed))
     return selector.set_up(fitting, marginals, load)

@@ -100,6 +100,7 @@ def _up_to_plan(study: Study, written: list[str], extract: list[Task]) -> TasksB
             *_for_the_fits(study, setup_rows, study.parts),
         ],
         makes=[
+            *map(names.setup, study.settings.signals * study.settings.has_fits),
             names.PLAN,
             names.ANALYSED,
             names.PRIOR,
@@ -147,7 +148,10 @@ def fit_tasks(study: Study, plan: Plan) -> TasksByStage:
     fit = []
     for shard, batches in plan.shards.items():
         rows = [(batch.signal, selector.signal_row(batch.row)) for batch in batches]
-        needs = [*planned, names.COHORT, names.NETWORK, *_signal_files(rows, study.parts)]
+        needs = [*planned, names.COHORT, names.NETWORK]
+        needs += sorted({names.setup(batch.signal) for batch in batches})
+        if selector.fits_read_signals(study.counts):
+            needs += _signal_files(rows, study.parts)
         fit.append(
             Task(
                 name=shard,

@@ -42,7 +42,7 @@ def as_json(name: str) -> str:
     return name.replace(".arrow", ".json")
 
 
-# Each takes a part, but `signals` a signal, a row and a part, and `counts` a shard.
+# Each takes a part, but `signals` a signal, a row and a part, `setup` a signal, `counts` a shard.
 members = "members.{}.arrow".format
 values = "values.{}.arrow".format
 signals = "signals.{}.{}.{}.arrow".format
@@ -51,4 +51,5 @@ sites = "sites.{}.arrow".format
 peaks = "peaks.{}.arrow".format
 marginals = "marginals.{}.arrow".format
 null_model = "null_model.{}.arrow".format
+setup = "setup.{}.arrow".format
 counts = f"{SHARD_PREFIX}{{}}.arrow".format

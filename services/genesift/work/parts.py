@@ -1,10 +1,10 @@
 """Reading what extract wrote for each part as if it were one file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from genesift.methods.signals.codes import Codes
+from genesift.methods.signals.codes import Codes, joined
 from genesift.work import names
 from genesift.work.arrow import Columns, Work
 from genesift.work.study import Study
@@ -19,17 +19,17 @@ def read_parts(work: Work, study: Study, name: Callable[[str], str], *only: str)
     return {column: np.concatenate([part[column] for part in filled]) for column in filled[0]}
 
 
-def read_codes(work: Work, study: Study, signal: str, row: int, genes: int) -> Codes:
-    """The signals [analysed genes, samples] made for one row of residuals."""
-    codes = np.empty((genes, study.counts["samples"]), np.uint8)
-    filled = 0
+def stream_codes(work: Work, study: Study, signal: str, row: int, genes: int) -> Iterator[Codes]:
+    """The signals [analysed genes, samples] made for one row of residuals, in blocks of genes."""
+    seen = 0
     for part in study.parts:
-        name = names.signals(signal, row, part)
-        with work.reading(name) as file:
+        with work.reading(names.signals(signal, row, part)) as file:
             for block in file.blocks():
-                if count := len(block["codes"]):
-                    codes[filled : filled + count] = block["codes"]
-                    filled += count
-    if filled != genes:
-        raise work.error(names.signals(signal, row, "*"), f"holds {filled} of {genes} genes")
-    return codes
+                if len(block["codes"]) and (seen := seen + len(block["codes"])) <= genes:
+                    yield block["codes"]
+    if seen != genes:
+        raise work.error(names.signals(signal, row, "*"), f"holds {seen} of {genes} genes")
+
+
+def read_codes(work: Work, study: Study, signal: str, row: int, genes: int) -> Codes:
+    return joined(stream_codes(work, study, signal, row, genes), genes, study.counts["samples"])

@@ -17,23 +17,13 @@ def _arrays(kind: type[Setup]) -> list[str]:
     return [field.name for field in fields(kind)[len(fields(Setup)) :]]
 
 
-def write_plan(work: Work, plan: Plan, setups: dict[str, Setup]) -> None:
-    columns = {
-        f"{signal}.{name}": getattr(setup, name).T
-        for signal, setup in setups.items()
-        for name in _arrays(type(setup))
-    }
-    work.write(names.PLAN, columns, plan.model_dump(), compress=True)
+def write_setup(work: Work, signal: str, setup: Setup) -> None:
+    work.write(names.setup(signal), {name: getattr(setup, name).T for name in _arrays(type(setup))})
 
 
-def read_plan(work: Work, kind: type[S]) -> tuple[Plan, dict[str, S]]:
-    with work.reading(names.PLAN) as file:
-        plan, columns = Plan.model_validate(file.note), file.columns()
-    setups = {
-        signal: kind(np.array(lambdas), *(columns[f"{signal}.{name}"].T for name in _arrays(kind)))
-        for signal, lambdas in plan.lambdas.items()
-    }
-    return plan, setups
+def read_setup(work: Work, plan: Plan, signal: str, kind: type[S]) -> S:
+    columns = work.columns(names.setup(signal))
+    return kind(np.array(plan.lambdas[signal]), *(columns[name].T for name in _arrays(kind)))
 
 
 def write_shard(work: Work, plan: Plan, shard: str, sums: list[FitSums], seconds: float) -> None:

@@ -11,6 +11,7 @@ from scipy.optimize import linprog
 
 from genesift import InputError, select_genes
 from genesift.methods.selection.batch import Batch
+from genesift.methods.selection.halves import ExactHalf
 from genesift.methods.selection.pilot import choose_lambdas
 from genesift.methods.selection.registry import selector_for
 from genesift.methods.selection.sampling import half_sample, half_sample_size
@@ -88,7 +89,7 @@ def test_a_negligible_entry_does_not_set_the_grid():
     response = response_of(50, 50, 0)
     x = decode(encode(np.tile(np.float32([1, -1]), (1, 50))))
     x[0, 0] += 1e-4
-    lambdas = choose_lambdas(x, response, Penalty.build(1), [1.0], 5, 1)
+    lambdas = choose_lambdas(ExactHalf(x, response, Penalty.build(1)), response, [1.0], 5, 1)
     assert lambdas[0, 0] == pytest.approx(3 * 0.5 / 10)
 
 

@@ -3,6 +3,7 @@ import pytest
 from scipy import sparse
 from sklearn.linear_model import LinearRegression, Ridge
 
+from genesift.methods.selection.halves import ExactHalf
 from genesift.methods.selection.pilot import choose_lambdas
 from genesift.methods.selection.sampling import assign_folds, half_sample
 from genesift.methods.selection.selector import FitSums
@@ -78,7 +79,7 @@ def test_the_grid_runs_from_the_first_gene_to_the_model_size():
     x = decode(encode(random.normal(size=(400, 302)).astype(np.float32)))
     edges = sparse.random_array((400, 400), density=0.01, rng=random) > 0
     penalty, alphas = Penalty.build(400, (edges + edges.T).astype(float)), np.array([0.05, 1.0])
-    lambdas = choose_lambdas(x, STATUS, penalty, alphas, 20, 30)
+    lambdas = choose_lambdas(ExactHalf(x, STATUS, penalty), STATUS, alphas, 20, 30)
     sizes = np.diff(solve_grid(x, STATUS, penalty, alphas, lambdas).coef.indptr).reshape(2, 20)
     assert (sizes[:, 0] <= 1).all() and (sizes[:, 1] >= 1).all()
     assert ((sizes[:, -1] >= 28) & (sizes[:, -1] < 45)).all()

@@ -20,8 +20,8 @@ from genesift.methods.kernels.lanes import (
 
 # With more rows than this, BLAS's copying pays.
 _FEW_ROWS = 96
-# People taken at a time, so that their values stay in the cache.
-_PRODUCT_SPAN, _SUM_SPAN = 2048, 48 * LANES
+# So many people at a time for products, and values of the summed rows, stay in the cache.
+_PRODUCT_SPAN, _SUMMED_VALUES = 2048, 2**17
 _NONE = np.empty((0, 0), np.float32)
 
 _Three = tuple[Lanes, Lanes, Lanes]
@@ -68,7 +68,8 @@ def _suits(rows: Floats) -> bool:
 
 def _plain(array: Floats) -> Float32:
     """One type of array means one compilation."""
-    return np.require(array, np.float32, "CW")
+    array = np.ascontiguousarray(array, np.float32)
+    return array if array.flags.writeable else array.copy()
 
 
 @kernel
@@ -119,10 +120,11 @@ def _sums(weights: Float32, rows: Float32, base: Float32, scale: Float32) -> Flo
     """A `base` or a `scale` without rows is left out. The last rows and people are done twice."""
     people, last = rows.shape[1], len(weights) - 1
     out, zero = np.empty((len(weights), people), np.float32), zeros_like(load_at(rows, 0, 0))
-    for begin in range(0, people, _SUM_SPAN):
+    span = _SUMMED_VALUES // len(rows) // (3 * LANES) * 3 * LANES
+    for begin in range(0, people, span):
         for i in range(0, len(weights), 4):
             i1, i2, i3 = min(i + 1, last), min(i + 2, last), min(i + 3, last)
-            for at in range(begin, min(begin + _SUM_SPAN, people), 3 * LANES):
+            for at in range(begin, min(begin + span, people), 3 * LANES):
                 end = people - LANES
                 places = p, q, r = min(at, end), min(at + LANES, end), min(at + 2 * LANES, end)
                 s0 = s1 = s2 = s3 = zero, zero, zero

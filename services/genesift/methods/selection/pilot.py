@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from genesift.arrays import Float32, Float64, Floats
-from genesift.methods.solver import Penalty, entry_threshold, solve_grid
+from genesift.arrays import Float64, Floats
+from genesift.methods.selection.halves import Half
 from genesift.methods.trait.covariate_fit import fit_covariates
 from genesift.methods.trait.response import Response
 
@@ -13,14 +13,14 @@ from genesift.methods.trait.response import Response
 _PILOT_DEPTHS = (0.7, 0.5, 0.35, 0.25, 0.17, 0.11, 0.07, 0.04, 0.02)
 _PILOT_POINTS = 8
 _SHALLOWEST = 0.8
-_MODEL_SIZES = (100, 500)
+MODEL_SIZES = (100, 500)
 _ASSOCIATED_P = 0.001
 _NEGLIGIBLE_Z = 0.01
 
 
 def default_model_size(locus_log_p: Floats) -> int:
     """Room for every locus that shows an association, so that a polygenic trait's all can enter."""
-    return int(np.clip((locus_log_p < np.log(_ASSOCIATED_P)).sum(), *_MODEL_SIZES))
+    return int(np.clip((locus_log_p < np.log(_ASSOCIATED_P)).sum(), *MODEL_SIZES))
 
 
 def pilot_model_size(genes: int, response: Response, most: int) -> int:
@@ -30,19 +30,18 @@ def pilot_model_size(genes: int, response: Response, most: int) -> int:
 
 
 def choose_lambdas(
-    pilot: Float32,
+    pilot: Half,
     response: Response,
-    penalty: Penalty,
     alphas: Sequence[float],
     count: int,
     model_size: int,
 ) -> Float64:
     """One log-spaced row for each α, from the first gene's entry to `model_size` genes.
 
-    The covariates must not separate the pilot.
+    `response` is the pilot's, which the covariates must not separate.
     """
     mixes = np.asarray(alphas, np.float64)
-    entry = entry_threshold(pilot, response, penalty)
+    entry = pilot.entry_threshold()
     unit_z = float(fit_covariates(response).residual.std() / np.sqrt(len(response.y)))
     if entry <= _NEGLIGIBLE_Z * unit_z:
         # No gene can enter in the pilot, so start where a z of 3 would in another half-sample.
@@ -52,8 +51,8 @@ def choose_lambdas(
     for top, bottom in zip((1.0, *_PILOT_DEPTHS), _PILOT_DEPTHS, strict=False):
         depths = np.geomspace(top, bottom, _PILOT_POINTS + 1)[1:]
         lambdas = entry * np.outer(1 / mixes[open_rows], depths)
-        solution = solve_grid(pilot, response, penalty, mixes[open_rows], lambdas)
-        reached = (np.diff(solution.coef.indptr) >= model_size).reshape(lambdas.shape)
+        coef = pilot.solve(mixes[open_rows], lambdas)[0]
+        reached = (np.diff(coef.indptr) >= model_size).reshape(lambdas.shape)
         done = reached.any(axis=1)
         ends[open_rows[done]] = depths[reached.argmax(axis=1)[done]]
         open_rows = open_rows[~done]

@@ -4,7 +4,7 @@ A row is one fit of the trait: the first is to everyone's, and a selector may ad
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
@@ -19,7 +19,8 @@ from genesift.methods.trait.covariate_fit import fit_covariates
 from genesift.methods.trait.response import Response
 from genesift.settings.method import MethodOptions
 
-LoadCodes = Callable[[str], Codes]
+# A signal's codes, some genes at a time.
+LoadCodes = Callable[[str], Iterable[Codes]]
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,10 @@ class Selector(ABC, Generic[S]):
     @abstractmethod
     def replicates(self) -> list[int]:
         """How many replicates each row has."""
+
+    def fits_read_signals(self, counts: Mapping[str, int]) -> bool:
+        """In a study with these counts of samples. Otherwise the setup has all that they need."""
+        return True
 
     def signal_row(self, row: int) -> int:
         """The row whose signals serve `row`."""

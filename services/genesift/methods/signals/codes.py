@@ -4,6 +4,8 @@ A standardised signal z is kept as round(LEVELS_PER_UNIT · asinh z). The error 
 the variance whatever the distribution, so the far outliers of rare variants cost no precision.
 """
 
+from collections.abc import Iterable
+
 import numba
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +41,7 @@ def _encode(signals: Float32, table: Codes, codes: Codes) -> None:
             out[i] = table[bits[i] >> np.uint32(16)]
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=True, nogil=True)
 def _decode(codes: Codes, samples: NDArray[np.uint32], values: Float32, signals: Float32) -> None:
     for gene in range(len(codes)):
         source, out = codes[gene], signals[gene]
@@ -65,6 +67,15 @@ def decode(codes: Codes, samples: Ints | None = None, out: Float32 | None = None
     codes.flags.writeable = False
     _decode(codes, chosen.astype(np.uint32), _VALUES, out)
     return out
+
+
+def joined(blocks: Iterable[Codes], genes: int, samples: int) -> Codes:
+    """Unlike a concatenation, this holds one block at a time beside the result."""
+    codes, filled = np.empty((genes, samples), np.uint8), 0
+    for block in blocks:
+        codes[filled : filled + len(block)] = block
+        filled += len(block)
+    return codes
 
 
 def marginal_z(standardised: Float32, residuals: Floats) -> Float32:

@@ -1,7 +1,9 @@
 """The compiled steps of a block: coordinate descent on a quadratic model, and its safeguards.
 
 Arrays are [coordinates, LANES], a grid point to a lane. The unpenalised terms come first among the
-coordinates. A gradient here is minus the derivative, so it points downhill.
+coordinates.
+
+A gradient here is minus the derivative, so it points downhill.
 """
 
 from typing import NamedTuple

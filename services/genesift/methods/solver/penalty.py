@@ -59,6 +59,16 @@ class Penalty:
         """The λα below which each gene, now at zero, would enter."""
         return (gradient if self.nonnegative else np.abs(gradient)) / self.l1_factors
 
+    def pull(self, coef: sparse.csr_array) -> Float64:
+        """Of each gene's neighbours, for each row of coefficients."""
+        starts, neighbours, weights = self.links
+        pulls = sparse.csr_array((weights, neighbours, starts), (len(starts) - 1,) * 2)
+        return np.asarray((coef @ pulls).toarray())
+
+    def among(self, genes: Ints) -> Self:
+        """With all other genes at zero."""
+        return replace(self, links=self.links_among(genes, 0), l1_factors=self.l1_factors[genes])
+
     def links_among(self, genes: Ints, first: int) -> Links:
         """The links within `genes`, which are renumbered from `first`."""
         return Links(*_links_among(self.links, genes, first))

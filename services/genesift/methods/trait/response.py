@@ -44,6 +44,14 @@ class Response:
         """The number of cases or of controls, whichever is less."""
         return int(min(self.y.sum(), len(self.y) - self.y.sum()))
 
+    @property
+    def counts(self) -> dict[str, int]:
+        y, sets = self.y, self.sets
+        counts = {"samples": len(y)}
+        if self.binary:
+            counts |= {"cases": int(y.sum()), "controls": int(len(y) - y.sum())}
+        return counts if sets is None else counts | {"matched_sets": len(np.unique(sets))}
+
     def take(self, rows: Ints) -> Self:
         times = None if self.times is None else self.times[rows]
         sets, units = (None if own is None else own[rows] for own in (self.sets, self.units))

@@ -17,7 +17,6 @@ from genesift.formats.genotypes.filesets import open_genotypes
 from genesift.formats.methylation.matrix import MethylationFile, open_methylation
 from genesift.formats.source import SiteSource, keys_of
 from genesift.methods.selection.separation import settle_controls_per_case
-from genesift.methods.trait.response import Response
 from genesift.settings import StudySettings
 from genesift.stages import ThreadedOptions
 from genesift.stages.ingest.annotation import read_annotation, read_gene_map, write_annotation
@@ -128,7 +127,7 @@ def _ingest(
         family=response.family,
         covariates=list(dict.fromkeys(map(column_of, cohort.covariate_names))),
         window=0 if data.spans.empty else settings.window,
-        counts=_count_samples(response)
+        counts=response.counts
         | layout.counts
         | {"genotype_pcs": adjusted.genotype_pcs, "edges": edges},
         dropped=log.entries(),
@@ -163,11 +162,3 @@ def _store_values(
     with work.writing(names.values(part), nothing) as append:
         for values in matrix.read(samples, [keys_of(block) for _, block in blocks]):
             append({"values": values})
-
-
-def _count_samples(response: Response) -> dict[str, int]:
-    y, sets = response.y, response.sets
-    counts = {"samples": len(y)}
-    if response.binary:
-        counts |= {"cases": int(y.sum()), "controls": int(len(y) - y.sum())}
-    return counts if sets is None else counts | {"matched_sets": len(np.unique(sets))}
