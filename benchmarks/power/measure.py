@@ -75,6 +75,7 @@ def count_loci(
         "false_large_by_chance": len(false) * extreme["sites"].mean(),
         "false_hubs": int(false["degree"].sum()),
         "false_hubs_by_chance": len(false) * extreme["degree"].mean(),
+        "causal_hubs": extreme["degree"][extreme.index.isin(causal)].mean(),
         "true_at_equal_false_share": int(found[listed - found <= FDR * listed].max(initial=0)),
         "large_in_top_50": top["sites"].mean(),
     }

@@ -48,6 +48,7 @@ def summarise(records: pd.DataFrame) -> pd.DataFrame:
                 "large in top 50": mean(rows["large_in_top_50"], 3),
             }
         return common | {
+            "hubs among causal genes": mean(rows["causal_hubs"], 2),
             "false share": mean(false_share(rows), 3),
             "pooled false share": ratio(rows["false"], rows["true"] + rows["false"]),
             "exactly one locus": mean(rows["true"] + rows["false"] == 1, 2),

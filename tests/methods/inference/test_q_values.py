@@ -11,12 +11,12 @@ def alone(log_p, log_odds=None):
     return locus_q_values(log_p, np.arange(len(log_p)), odds)
 
 
-def test_without_a_prior_they_are_storeys_q_values_as_odds():
+def test_without_a_prior_they_are_storeys_q_values():
     rng = np.random.default_rng(1)
     p = stats.norm.sf(rng.standard_normal(3000) + 3 * (np.arange(3000) < 600))
     storey = stats.false_discovery_control(p) * 2 * (np.sum(p > 0.5) + 1) / len(p)
     low = storey < 0.5
-    assert alone(np.log(p)).q_value[low] == pytest.approx((storey / (1 - storey))[low])
+    assert alone(np.log(p)).q_value[low] == pytest.approx(storey[low])
 
 
 def test_a_lone_strong_gene_has_no_floor():

@@ -49,9 +49,7 @@ def locus_q_values(log_p: Floats, lead: Ints, log_odds: Floats) -> Ranking:
     false = np.exp(log_false[ranked])
     opens_locus = np.zeros(len(ranked), bool)
     opens_locus[np.unique(lead[ranked], return_index=True)[1]] = True
-    # False loci for each true one, as Benjamini, Krieger and Yekutieli count them, since the null
-    # share is itself an estimate.
-    rate = false / np.maximum(np.cumsum(opens_locus) - false, false)
+    rate = false / np.maximum(np.cumsum(opens_locus), false)
     q_value = np.full(rows, np.nan)
     q_value[ranked] = np.minimum.accumulate(rate[::-1])[::-1]
 
