@@ -87,6 +87,14 @@ def test_dosages(tmp_path, alt, cells, expected):
     assert_allclose(read_all(one_record(tmp_path, alt, cells, meta)), expected, atol=1e-4)
 
 
+@pytest.mark.parametrize(("other", "expected"), [("1:1.9", 0.4), ("1:0.9", 0.8), ("1/1:2", 0.8)])
+def test_the_scale_of_haploid_dosages_does_not_depend_on_who_is_read(tmp_path, other, expected):
+    source = open_genotypes(one_record(tmp_path, "G", f"GT:DS 0:0.4 {other}"))
+    for samples in ([0], [0, 1]):
+        (values,) = source.read(np.array(samples), [keys_of(source.sites)])
+        assert values[0, 0] == pytest.approx(expected)
+
+
 @pytest.mark.parametrize("declared", ["Number=1,Type=Integer", "Number=.,Type=String"])
 def test_dosages_however_the_header_declares_them(tmp_path, declared):
     meta = f'##FORMAT=<ID=DS,{declared},Description="">\n'

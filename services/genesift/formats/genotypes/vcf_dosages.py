@@ -26,11 +26,15 @@ def record_dosages(variant: Any, allele: int, samples: Ints, file: Blob) -> Floa
     ploidy = np.full(len(samples), 2, dtype=np.float32)
     calls = variant.format("GT", int) if "GT" in fields else None
     # A lone "." is a haploid gap, unless it stands for everyone.
-    if calls is not None and (calls.shape[1] > 1 or calls.max() > 1):
+    if calls is not None and calls.shape[1] == 1 and calls.max() <= 1:
+        calls = None
+    if calls is not None:
         if "DP" in fields:
             _blank_calls_without_reads(variant, calls)
         _count_calls(calls, samples.astype(np.int64, copy=False), allele, alleles, dosages, ploidy)
-    stated = _stated_dosages(variant, allele, samples, ploidy, file) if "DS" in fields else None
+    stated = None
+    if "DS" in fields:
+        stated = _stated_dosages(variant, allele, samples, calls, ploidy, file)
     if stated is not None and not np.isnan(stated).any():
         return stated
     if "GP" in fields and allele < alleles:
@@ -60,7 +64,7 @@ def _blank_calls_without_reads(variant: Any, calls: Ints) -> None:
 
 
 def _stated_dosages(
-    variant: Any, allele: int, samples: Ints, ploidy: Float32, file: Blob
+    variant: Any, allele: int, samples: Ints, calls: Ints | None, ploidy: Float32, file: Blob
 ) -> Float32 | None:
     if allele > (stated := _numbers(variant, "DS", samples)).shape[1]:
         return None
@@ -70,8 +74,15 @@ def _stated_dosages(
             f"{file}, {variant.CHROM}:{variant.POS}: DS holds values outside 0 to 2, so it is "
             "not a dosage. Remove the field to use GT."
         )
-    already_doubled = ((ploidy == 1) & (counts > 1 + _ROUNDING)).any()
-    return np.clip(counts if already_doubled else counts * 2 / ploidy, 0, 2)
+    if calls is not None and (haploid := ploidy == 1).any() and _is_doubled(variant, calls):
+        ploidy = ploidy + haploid
+    return np.clip(counts * 2 / ploidy, 0, 2)
+
+
+def _is_doubled(variant: Any, calls: Ints) -> bool:
+    """Whether haploid DS runs to 2. All samples decide, so that it is the same whoever is read."""
+    haploid = np.flatnonzero((calls >= 0).sum(axis=1) == 1)
+    return bool((_numbers(variant, "DS", haploid) > 1 + _ROUNDING).any())
 
 
 def failed_calls(variant: Any) -> Bools:
