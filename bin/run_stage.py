@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Run one stage in a Nextflow task: `run_stage.py STAGE [--stub]`, with its job on standard input.
+"""Run one stage in a Nextflow task: `run_stage.py STAGE [--stub | THREADS]`.
 
-The job is JSON, so that no name or value of the user's passes through a shell. Nextflow stages
+Its job is JSON on standard input, so that no text of the user's meets a shell. Nextflow stages
 the job's files as staged/file1, staged/file2, ...; "names" says what the stage knows them as.
 """
 
@@ -31,11 +31,17 @@ def link_files(names: list[str]) -> None:
         name.symlink_to(os.path.relpath(STAGED / f"file{number}", name.parent))
 
 
-def run(stage: str, job: dict[str, Any]) -> None:
+def run(stage: str, job: dict[str, Any], threads: list[str]) -> None:
+    name, options, arguments = stage, job["settings"], job["arguments"]
+    if threads:  # They are no part of the job, so that a task is reused whatever their number.
+        options["threads"] = int(threads[0])
+    if job["several"]:
+        name, arguments = "traits", []
+        options = {"stage": stage, "job": job["several"], "options": options}
     STAGED.mkdir(exist_ok=True)
     settings = STAGED / "settings.json"
-    settings.write_text(json.dumps(job["settings"]))
-    command = ["genesift", stage, "--work", ".", "--settings", str(settings), *job["arguments"]]
+    settings.write_text(json.dumps(options))
+    command = ["genesift", name, "--work", ".", "--settings", str(settings), *arguments]
     os.environ.update(job["variables"])
     if ONLINE.exists():
         os.environ.update(json.loads(ONLINE.read_bytes()))
@@ -67,7 +73,7 @@ def main() -> None:
     if sys.argv[2:] == ["--stub"]:
         stub(sys.argv[1])
     else:
-        run(sys.argv[1], job)
+        run(sys.argv[1], job, sys.argv[2:])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 import groovy.json.JsonException
 import groovy.json.JsonOutput
 import groovy.json.JsonSlurper
+import groovy.transform.Memoized
 import java.nio.file.Path
 import nextflow.Global
 import nextflow.exception.AbortOperationException
@@ -9,6 +10,7 @@ import nextflow.exception.AbortOperationException
 class Study {
     private static final String VERSIONS = 'versions.json'
     private static final String FINGERPRINTS = 'fingerprints.json'
+    private static final String INGEST_TASKS = 'tasks.ingest.json'
     private static final Map<Integer, String> ADVICE = [
         3: 'A task that has finished is not run again to mend its files. Run again without -resume.',
         127: 'A program is missing. Install genesift on this machine, or add docker or podman to -profile.',
@@ -37,15 +39,17 @@ class Study {
             case 'prepare':
                 return [headJob([name: stage, makes: [FINGERPRINTS], memory_mb: 512], work, [:])]
             case 'survey':
-                return [jobOnAllInputs([name: stage, makes: [VERSIONS, 'tasks.ingest.json'], memory_mb: 1024], work, [:])]
+                return [jobOnAllInputs([name: stage, makes: [VERSIONS, INGEST_TASKS], memory_mb: 1024], work, [:])]
             case 'ingest':
                 noteVersions(read(work[VERSIONS]))
                 // On a few cores, a task for each chromosome would spend much of its time starting up.
                 def sharing = isLocal() ? [extract_tasks: 2 * Runtime.runtime.availableProcessors()] : [:]
                 return tasks.collect { jobOnAllInputs(it, work, known + sharing) }
             case 'publish':
-                def results = work.keySet().findAll { it.startsWith('results/') }
-                return results ? [headJob([name: stage, needs: results, makes: [], memory_mb: 512], work, known)] : []
+                def results = work.keySet().findAll { it ==~ /([^\/]+\/)?results\/.*|outcome\..*/ }
+                // Even if every task of several traits was lost, the run must end by saying so.
+                def several = read(work[INGEST_TASKS]).ingest?.any { it.traits }
+                return results || several ? [headJob([name: stage, needs: results.toList(), makes: [], memory_mb: 512], work, known)] : []
             default:
                 return tasks.collect { job(it, work, stage == 'plan' ? sharding() : [:]) }
         }
@@ -66,8 +70,11 @@ class Study {
         // Nextflow reuses a task only if its job is the same, and so only for the same code and data.
         def basis = [read(work[VERSIONS]), read(work[FINGERPRINTS]), inputs.secret]
         def variables = System.getenv().findAll { it.key.startsWith('GENESIFT_S3_') }
-        def json = JsonOutput.toJson(arguments: task.arguments ?: [], settings: settings, names: files.keySet(), variables: variables, basis: basis)
-        [task.subMap('name', 'makes', 'memory_mb'), json, files.values().toList()]
+        def json = JsonOutput.toJson(
+            arguments: task.arguments ?: [], several: task.traits ? task : null, settings: settings,
+            names: files.keySet(), variables: variables, basis: basis,
+        )
+        [task.subMap('name', 'makes', 'memory_mb') + [traits: task.traits?.size() ?: 0], json, files.values().toList()]
     }
 
     private void noteVersions(Map versions) {
@@ -106,6 +113,7 @@ class Study {
         new TreeMap(made.collectEntries { [it.toString().replaceFirst('.*/\\p{XDigit}{2}/\\p{XDigit}{30}/', ''), it] })
     }
 
+    @Memoized
     private static Map read(Path json) {
         try {
             json ? new JsonSlurper().parseText(json.getText('UTF-8')) : [:]

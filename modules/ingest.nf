@@ -1,6 +1,7 @@
 // Checks every input, joins samples and genes, and lists the extract and plan tasks.
 process INGEST {
-    label 'process_single'
+    tag { job.traits ? job.name : task.index }
+    label 'process_low'
     container Images.reference(params.registry, 'ingest', workflow.projectDir)
     stageInMode 'symlink'
 
@@ -8,10 +9,10 @@ process INGEST {
     tuple val(job), stdin, path(files, stageAs: 'staged/file?')
 
     output:
-    path '*', type: 'file'
+    path '**', type: 'file', maxDepth: 1
 
     script:
-    'run_stage.py ingest'
+    "run_stage.py ingest ${task.cpus}"
 
     stub:
     'run_stage.py ingest --stub'

@@ -1,5 +1,6 @@
 // Fixes the grid and the shards, and lists the remaining tasks.
 process PLAN {
+    tag { job.traits ? job.name : task.index }
     label 'process_single'
     container Images.reference(params.registry, 'plan', workflow.projectDir)
 

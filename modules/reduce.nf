@@ -1,5 +1,6 @@
 // Sums the shards and writes the result tables.
 process REDUCE {
+    tag { job.traits ? job.name : task.index }
     label 'process_single'
     container Images.reference(params.registry, 'reduce', workflow.projectDir)
 

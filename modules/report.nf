@@ -1,5 +1,6 @@
 // Writes the page and run.json.
 process REPORT {
+    tag { job.traits ? job.name : task.index }
     label 'process_single'
     container Images.reference(params.registry, 'report', workflow.projectDir)
 

@@ -10,14 +10,16 @@ import genesift
 from genesift.cli import main
 from genesift.drivers import local, traits
 from genesift.errors import InputError
+from genesift.report.genome_strip import GenomeStrip
 from genesift.results.publish import is_published
 from genesift.results.traits import folder_names
 from genesift.settings import RunSettings
 from genesift.simulate.cao import MethylationDesign, cao_cohort
 from genesift.simulate.files import write_cohort
-from genesift.stages import ingest, run_stage
+from genesift.stages import ingest
 from genesift.stages.extract import blocks, signals
 from genesift.stages.ingest import model
+from genesift.stages.traits.failures import Failures
 from genesift.storage.uris import expand, open_folder
 from genesift.study.columns.traits import as_list, several_traits
 from support.runs import run_here, tables_in
@@ -55,7 +57,7 @@ def counting(patch, *functions):
 
 
 def run_traits(options):
-    settings, failures = RunSettings.parse(options), traits.Failures()
+    settings, failures = RunSettings.parse(options), Failures()
     traits.run(settings, several_traits(settings), failures)
     return failures
 
@@ -174,6 +176,18 @@ def test_an_index_needs_no_locus(biobank, tmp_path):
     assert pd.read_csv(tmp_path / "out/all_loci.tsv", sep="\t").empty
 
 
+def test_the_strip_places_loci_by_chromosome_and_skips_those_without_a_position():
+    genes = pd.DataFrame(
+        {"chromosome": ["10", "2", ""], "start": [1, 101, 0], "end": [100, 400, 0]}
+    )
+    loci = pd.DataFrame({"chromosome": ["2", "10", None], "position": [201, 51, None]})
+    strip = GenomeStrip(genes, loci)
+    assert [(band["name"], band["x"]) for band in strip.bands] == [("2", 0), ("10", 75)]
+    np.testing.assert_allclose(strip.places(loci), [25, 87.5, np.nan])
+    nowhere = GenomeStrip(genes[2:], loci[2:])
+    assert nowhere.bands == [] and nowhere.places(loci[2:]).isna().all()
+
+
 def test_a_file_of_the_users_stops_the_run_before_any_work(biobank, tmp_path):
     (tmp_path / "index.html").write_text("mine")
     with pytest.raises(InputError, match=r"index\.html is not part of"):
@@ -186,12 +200,6 @@ def test_check_goes_on_after_a_bad_trait(biobank, capsys):
         main(command_line("check", **biobank | {"trait": "bad,first"})[3:])
     said = capsys.readouterr()
     assert end.value.code == 2 and "Trait: first" in said.out and "bad: traits.tsv" in said.err
-
-
-def test_nextflow_refuses_several_in_its_first_task(biobank, tmp_path):
-    options = RunSettings.parse(biobank | {"outdir": ""}).study().model_dump()
-    with pytest.raises(InputError, match="the Nextflow pipeline takes one trait"):
-        run_stage("prepare", options | {"outdir": tmp_path / "out", "work": tmp_path / "work"})
 
 
 def named(tmp_path, trait, **options):

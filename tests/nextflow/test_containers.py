@@ -178,8 +178,8 @@ def test_docker_gives_the_same_tables(images, image_reference, folder, docker_ho
 @pytest.mark.parametrize(
     ("stage", "extras"),
     [
-        ("ingest", READERS),
-        ("extract", READERS),
+        ("ingest", READERS | {"jinja2"}),
+        ("extract", READERS | {"jinja2"}),
         ("plan", COMPILER),
         ("fit", COMPILER),
         ("reduce", COMPILER),

@@ -25,13 +25,6 @@ def test_each_release_is_analysed_once_with_its_own_files(biobank):
     assert biobank.work_folders() == []
 
 
-def test_several_traits_are_refused_before_any_analysis(biobank):
-    biobank.release("v1", "IID a b\n1 0 1\n")
-    with pytest.raises(GenesiftError):
-        biobank.tick(trait="a,b")
-    assert biobank.analysed == [] and "`genesift releases` takes one trait" in biobank.said[-1]
-
-
 def test_no_partial_upload_is_taken_for_a_release(biobank):
     folder = biobank.release("v1")
     for path in sorted(folder.iterdir()):

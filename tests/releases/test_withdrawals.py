@@ -10,10 +10,12 @@ import pytest
 
 from genesift.cli.reinstate import reinstate
 from genesift.errors import GenesiftError, InputError
+from genesift.releases.backlog import analyse_releases
 from genesift.releases.manifest import write_manifest
-from genesift.releases.options import ReinstateSettings
+from genesift.releases.options import ReinstateSettings, ReleasesSettings
 from genesift.storage.local import LocalFolder
 from genesift.storage.uris import open_folder
+from genesift.study.list_bundle import lists_in
 from support.biobank import Killed, raising
 
 
@@ -225,3 +227,30 @@ def test_no_history_brings_anyone_back(biobank, monkeypatch, seed):
     history.tick(calm=True)
     assert history.seen and history.analyses
     assert (biobank.root / "outdir/last/run.json").exists() or history.is_ledger_wiped
+
+
+@pytest.mark.parametrize("named", [None, "gone.txt", "/shared/gone.txt"])
+def test_an_ld_reference_loses_those_on_the_releases_own_list(biobank, named):
+    """As in a study of people, no reinstatement undoes it, and a list that is named must exist."""
+    biobank.release("v1", withdrawn="a")
+    options = {"summary_statistics": "ranks", "ld_reference": "chr1.bed", "withdrawals": named}
+    options |= {name: biobank.root / name for name in ("releases", "outdir", "workdir")}
+    said, left_out = [], []
+
+    def drive(run):
+        left_out[:] = [
+            (path.read_text(), entry.reinstates) for path, entry in lists_in(Path(run.withdrawals))
+        ]
+        raise InputError("Far enough.")
+
+    def tick():
+        with pytest.raises(GenesiftError):
+            analyse_releases(ReleasesSettings.parse(options), drive, said.append)
+
+    tick()
+    if named:
+        assert not left_out and "gone.txt does not exist" in said[-1]
+        return
+    consent_again(biobank, "a")
+    tick()
+    assert left_out == [("a", True), ("a", False)]

@@ -19,7 +19,10 @@ from genesift.settings.running import SINGLE_THREADED
 from genesift.storage.disk import printable
 
 _NOT_COMMANDS = {"options", "summary"}
-_STAGES = ("prepare", "survey", "ingest", "extract", "plan", "fit", "reduce", "report", "publish")
+_STAGES = (
+    *("prepare", "survey", "ingest", "extract", "plan", "fit", "reduce", "report", "publish"),
+    "traits",
+)
 _MAIN_COMMANDS = ("demo", "check", "run")
 _INTERRUPTED_EXIT_CODE = 130
 

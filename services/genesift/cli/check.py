@@ -3,12 +3,12 @@ from pydantic import Field
 from genesift.cli.options import settings_command
 from genesift.cli.summary import describe_cohort, plain_console, print_dropped, print_model
 from genesift.drivers.machine import usable_cores, workers_that_fit
-from genesift.drivers.traits import Failures
 from genesift.settings import RunSettings
 from genesift.settings.base import Location
 from genesift.stages import run_stage
 from genesift.stages.costs import Costs
 from genesift.stages.shared import Shared, sharing
+from genesift.stages.traits.failures import Failures
 from genesift.storage.uris import scratch_directory
 from genesift.study.columns.traits import several_traits
 from genesift.work import names

@@ -17,9 +17,9 @@ def releases(settings: ReleasesSettings) -> None:
 
         driver = NextflowDriver(settings)
     else:
-        from genesift.drivers.local import run
+        from genesift.drivers.traits import run_one_or_several
 
-        driver = run
+        driver = run_one_or_several
     analyse_releases(settings, driver, click.echo)
 
 

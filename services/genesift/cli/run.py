@@ -12,6 +12,7 @@ from genesift.cli.options import settings_command
 from genesift.cli.summary import plain_console, print_summary, print_traits
 from genesift.drivers import local, traits
 from genesift.settings import RunSettings
+from genesift.stages.traits.failures import Failures
 from genesift.storage.disk import printable
 from genesift.storage.uris import absolute
 from genesift.study.columns.traits import several_traits
@@ -35,7 +36,7 @@ def run(settings: RunSettings) -> None:
             console.print(f"{stage} {done}/{total}" if total > 1 else stage)
 
     several = several_traits(settings)
-    failures = traits.Failures(lambda text: plain_console(stderr=True).print(printable(text)))
+    failures = Failures(lambda text: plain_console(stderr=True).print(printable(text)))
     try:
         with bars:
             if several:

@@ -7,12 +7,13 @@ from datetime import UTC, datetime
 
 from genesift.errors import GenesiftError, InputChangedError, InputError, UnforeseenError
 from genesift.formats.chromosomes import natural_key
-from genesift.releases.changes import differences, remove_changes, update_changes
+from genesift.releases.changes import differences
 from genesift.releases.manifest import IncompleteError, read_manifest, verified
 from genesift.releases.migration import migrate, withhold_hashes
 from genesift.releases.options import ReleasesSettings
 from genesift.releases.order import oldest_first
 from genesift.releases.state import RELEASE_JSON, ReleaseState
+from genesift.releases.traits import History, forget_index, publish_release
 from genesift.releases.withdrawals import (
     collect_withdrawals,
     file_to_apply,
@@ -20,12 +21,12 @@ from genesift.releases.withdrawals import (
     refuse_shrunken,
     write_bundle,
 )
-from genesift.results.publish import publish
+from genesift.results.traits import read_index
 from genesift.settings import RunSettings
 from genesift.settings.base import flag
 from genesift.storage.disk import printable, require_utf8
 from genesift.storage.uris import BusyError, Folder, exists, is_s3, open_folder
-from genesift.study.columns.traits import refuse_several
+from genesift.study.columns.traits import without_absent
 from genesift.study.list_bundle import ListBundle
 from genesift.work.names import RUN_JSON
 from genesift.work.workdir import is_kept, mark_as_kept, owner_of
@@ -72,6 +73,7 @@ class _Pass:
         self._ledger = ledger
         self._work_prefix = f"release-{owner_of(outdir, 12)}-"
         self._failed: dict[str, None] = {}
+        self._with_bad_traits: list[str] = []
         self._failure = GenesiftError
 
     def run(self) -> None:
@@ -95,9 +97,12 @@ class _Pass:
         for name in sorted(oldest_first(dates), key=lambda name: states[name].record.attempts):
             with self._isolated(name):
                 self._bring_up_to_date(states[name])
-        if self._failed:
-            failed = printable(", ".join(self._failed))
-            raise self._failure(f"The next run will try again what failed: {failed}.")
+        endings = {
+            "The next run will try again what failed": [*self._failed],
+            "Some traits have bad input, and will not be tried again, in": self._with_bad_traits,
+        }
+        if said := [f"{text}: {', '.join(jobs)}." for text, jobs in endings.items() if jobs]:
+            raise self._failure(printable(" ".join(said)))
 
     def _release_names(self) -> list[str]:
         names = self._releases.subfolders()
@@ -134,8 +139,10 @@ class _Pass:
             if state.is_done():
                 self._say_done(state)
             else:
-                self._analyse(state, self._work_of(state.name))
+                is_done = self._analyse(state, self._work_of(state.name))
                 self._report_changes()
+                if not is_done:
+                    return
         except IncompleteError as error:
             self._say(f"{state.name}: not complete yet ({error}).")
         self._remove_work(state.name)
@@ -150,38 +157,66 @@ class _Pass:
         other = differences(state.record.analysed_options, self._settings.study_options())
         flags = ", ".join(map(flag, other))
         advice = f", with another {flags}. To redo it, remove {state.results.uri_of(RELEASE_JSON)}"
-        self._say(f"{state.name}: already analysed{advice if other else ''}.")
+        failed = ", ".join(entry.trait for entry in read_index(state.results) if entry.exit_code)
+        without = f" but for {failed}" * bool(failed)
+        self._say(f"{state.name}: already analysed{without}{advice if other else ''}.")
 
-    def _analyse(self, state: ReleaseState, work: Folder) -> None:
+    def _analyse(self, state: ReleaseState, work: Folder) -> bool:
+        """False if some of its traits are to be tried again."""
         settings, name, draft = self._settings, require_utf8(state.name), work.child("results")
         manifest, manifest_modified = read_manifest(state.release), state.manifest_modified()
         run = settings.for_release(state.release, work.uri_of("work"), draft.uri)
-        refuse_several(run, "`genesift releases`")
         try:
             with verified(state.release, manifest, state.checksum), work.lock():
                 withhold_hashes(state)  # Its release.json may have been removed unmigrated.
                 state.begin()
                 mark_as_kept(work, False)
                 withdrawals = self._to_withdraw(name, run, work)
-                self._say(f"{name}: analysing.")
-                self._driver(run.model_copy(update={"withdrawals": withdrawals}))
+                run, absent = without_absent(run)
+                self._say(f"{name}: analysing." + f" It lacks {', '.join(absent)}." * bool(absent))
+                self._drive(name, run.model_copy(update={"withdrawals": withdrawals}), draft)
         except InputChangedError as error:
             raise GenesiftError(f"It changed while it was analysed: {error}") from None
-        publish(draft, state.results)
+        publish_release(draft, state.results)
         _copy(draft.child(_PIPELINE_INFO), state.results.child(_PIPELINE_INFO))
+        exit_codes = {entry.exit_code for entry in read_index(draft)} - {0}
+        if UnforeseenError.exit_code in exit_codes:
+            self._failure = UnforeseenError
+        # A sealed release's bad input would only recur, and keep its work files for ever.
+        if exit_codes - {InputError.exit_code}:
+            self._failed[name] = None
+            self._say(f"{name}: the other traits' results are in {state.results.uri}.")
+            return False
+        self._with_bad_traits += [name] * bool(exit_codes)
         mark_as_kept(work, settings.keep_work)
         state.note_analysed(manifest_modified, manifest.digest)
         state.finish(settings.study_options())
         left_out = f" Samples left out as withdrawn: {state.left_out():,}." * settings.has_people
         self._say(f"{name}: results are in {state.results.uri}.{left_out}")
+        return True
+
+    def _drive(self, name: str, run: RunSettings, draft: Folder) -> None:
+        """Raises unless there is a result, if only of some of several traits."""
+        forget_index(draft)
+        try:
+            self._driver(run)
+        except GenesiftError as error:
+            if not any(entry.exit_code for entry in read_index(draft)):
+                raise
+            self._say(f"{name}: {error}")
 
     def _to_withdraw(self, name: str, run: RunSettings, work: Folder) -> str | None:
         bundle = self._withdrawals()
         if not run.has_people:
-            if not bundle.sample_lists:
-                return None
-            self._say(f"{name}: withdrawals cannot be applied to results computed elsewhere.")
-            return write_bundle(bundle, work) if run.ld_reference else None
+            if bundle.sample_lists:
+                where = " They apply to the LD reference." * bool(run.ld_reference)
+                self._say(
+                    f"{name}: withdrawals cannot be applied to results computed elsewhere.{where}"
+                )
+            # A list is optional here, but one that is named must not be overlooked.
+            if not (run.ld_reference and run.withdrawals):
+                is_wanted = run.ld_reference and bundle.sample_lists
+                return write_bundle(bundle, work) if is_wanted else None
         refuse_shrunken(bundle, self._with_records())
         withdrawals = file_to_apply(str(run.withdrawals), bundle, work)
         if bundle.sample_lists:
@@ -191,14 +226,10 @@ class _Pass:
     def _report_changes(self) -> None:
         """Every pair is checked, because a release that comes late has a successor already."""
         analysed = [state for state in self._with_records() if state.results.exists(RUN_JSON)]
-        previous = None
+        history = History(self._outdir, self._say)
         for name in oldest_first({state.name: state.record.date for state in analysed}):
             with self._isolated(f"the changes of {name}"):
-                if previous is None:
-                    remove_changes(self._outdir.child(name), self._outdir)
-                elif changes := update_changes(self._outdir, previous, name):
-                    self._say(str(changes))
-            previous = name
+                history.add(name)
 
     @contextmanager
     def _isolated(self, job: str) -> Iterator[None]:

@@ -62,12 +62,16 @@ def compare_genes(previous: pd.DataFrame, current: pd.DataFrame) -> pd.DataFrame
     return table.sort_values(["order", "rank", "previous_rank"]).drop(columns="order").reset_index()
 
 
-def update_changes(outdir: Folder, previous_release: str, release: str) -> Changes | None:
-    """Write the release's change report, unless it already compares these two results."""
-    before, after = outdir.child(previous_release), outdir.child(release)
+def update_changes(
+    before: Folder, after: Folder, previous_release: str, release: str
+) -> tuple[Changes, bool]:
+    """The report of two results, and whether it had to be written."""
     old, new = (read_fields(folder, RUN_JSON) for folder in (before, after))
-    if _compared_in(after) == (previous_release, old["study"], new["study"]):
-        return None
+    wanted = previous_release, old["study"], new["study"]
+    if (kept := _report_in(after)) and (
+        (kept.previous_release, kept.previous_study, kept.study) == wanted
+    ):
+        return kept, False
     table = compare_genes(read_genes(before), read_genes(after))
     genes = {kind: rows["gene"].tolist() for kind, rows in table.groupby("change")}
     changes = Changes(
@@ -91,15 +95,18 @@ def update_changes(outdir: Folder, previous_release: str, release: str) -> Chang
     with after.create(CHANGES_TSV) as path:
         write_tsv(table, path)
     write_json(after, CHANGES_JSON, changes)
-    return changes
+    return changes, True
 
 
 def remove_changes(first: Folder, outdir: Folder) -> None:
     """The first release's report is wrong if it looks back at a release that now follows it."""
-    compared = _compared_in(first)
-    if compared and all(map(outdir.child(compared[0]).exists, (RUN_JSON, RELEASE_JSON))):
+    if (changes := _report_in(first)) and has_results(outdir, changes.previous_release):
         first.remove(CHANGES_TSV)
         first.remove(CHANGES_JSON)
+
+
+def has_results(outdir: Folder, release: str) -> bool:
+    return all(map(outdir.child(release).exists, (RUN_JSON, RELEASE_JSON)))
 
 
 def differences(
@@ -109,7 +116,5 @@ def differences(
     return [key for key in new if key in old and key not in ignored and old[key] != new[key]]
 
 
-def _compared_in(results: Folder) -> tuple[str, str, str] | None:
-    if (changes := read_json(results, CHANGES_JSON, Changes)) and results.exists(CHANGES_TSV):
-        return changes.previous_release, changes.previous_study, changes.study
-    return None
+def _report_in(results: Folder) -> Changes | None:
+    return read_json(results, CHANGES_JSON, Changes) if results.exists(CHANGES_TSV) else None

@@ -64,6 +64,8 @@ def _rewrite_result(state: ReleaseState, name: str) -> None:
     """Its id was made from the fingerprints, so it goes too. The ledger keeps the old run.json."""
     results, page = state.results, name.removesuffix(RUN_JSON) + PAGE
     record = read_fields(results, name)
+    if "traits" in record:  # An index has no fingerprints.
+        return
     checksums = record["files"]
     shown = without_secrets(record, {file: checksums[file] for file in checksums.keys() - {PAGE}})
     if shown["inputs"] == record["inputs"]:

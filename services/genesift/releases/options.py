@@ -83,6 +83,8 @@ class ReleasesSettings(RunSettings):
         options = self.model_dump(include=set(RunSettings.model_fields), exclude_unset=True)
         for option, path in self._files_of_a_release().items():
             options[option] = release.uri_of(str(PurePosixPath(path)))
+        if self.ld_reference and "withdrawals" not in options and release.exists(self.withdrawals):
+            options["withdrawals"] = release.uri_of(self.withdrawals)
         for option in StudySettings.file_options():
             if location := options.get(option):
                 options[option] = absolute(location)
@@ -90,6 +92,6 @@ class ReleasesSettings(RunSettings):
 
     def _files_of_a_release(self) -> dict[str, str]:
         paths = {option: getattr(self, option) for option in StudySettings.file_options()}
-        if not self.has_people:
+        if not (self.has_people or (self.ld_reference and "withdrawals" in self.model_fields_set)):
             del paths["withdrawals"]
         return {option: path for option, path in paths.items() if path and not is_shared(path)}

@@ -11,6 +11,7 @@ from genesift.releases.json_files import read_fields, read_json, write_json
 from genesift.releases.manifest import MANIFEST, IncompleteError, Manifest, read_manifest
 from genesift.releases.options import is_shared
 from genesift.releases.order import ReleaseDate, date_in
+from genesift.results.traits import read_index
 from genesift.storage.uris import Folder, fingerprint, modified, untouched
 from genesift.study.sample_lists import WITHDREW
 from genesift.work.names import RUN_JSON
@@ -80,11 +81,14 @@ class ReleaseState:
         return manifest.digest == digest if noted == then else self.manifest_modified() == then
 
     def left_out(self) -> int:
-        """How many samples its result, if it has one, left out as withdrawn."""
-        if not self.results.exists(RUN_JSON):
-            return 0
-        dropped = read_fields(self.results, RUN_JSON)["dropped"]
-        return sum(entry["count"] for entry in dropped if entry["reason"] == WITHDREW)
+        """How many samples its result, if it has one, left out as withdrawn: of any trait, most."""
+        traits = [self.results.child(e.folder) for e in read_index(self.results) if not e.exit_code]
+        records = [read_fields(r, RUN_JSON) for r in traits or [self.results] if r.exists(RUN_JSON)]
+        counts = (
+            sum(entry["count"] for entry in record["dropped"] if entry["reason"] == WITHDREW)
+            for record in records
+        )
+        return max(counts, default=0)
 
     def checksum(self, name: str) -> str:
         """A file's SHA-256. It is remembered, so a retry does not read a biobank again."""

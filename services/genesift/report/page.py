@@ -1,11 +1,8 @@
 """report.html: one file, with its figures, data, style and script inside."""
 
-import base64
 from typing import Any
 
-import jinja2
 import pandas as pd
-from markupsafe import Markup
 
 from genesift.methods.inference.causal_genes import REACH
 from genesift.report import wording
@@ -13,31 +10,10 @@ from genesift.report.outcome import Outcome
 from genesift.report.overlaps import SMALLEST_SET, known_gene_overlap
 from genesift.report.page_data import page_data
 from genesift.report.subnetwork import drawn_network
+from genesift.report.templating import templates
 from genesift.settings.method import UNSUPERVISED_SIGNALS
 
 _PATHWAYS_SHOWN = 10
-
-
-def templates() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("genesift.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters |= {
-        "n": "{:,}".format,
-        "g": "{:g}".format,
-        "percent": lambda share: f"{100 * share:g}%",
-        "p": _p_value,
-        "probability": wording.probability,
-        "listed": _listed,
-        "address": _as_address,
-    }
-    environment.globals["count"] = wording.count
-    return environment
 
 
 def render_page(
@@ -87,19 +63,3 @@ def _known_genes(outcome: Outcome, top: pd.DataFrame) -> dict[str, Any]:
         "p_value": overlap.p_value[0],
         "named": named["gene"][outcome.known[named.index]].unique().tolist(),
     }
-
-
-def _listed(items: list[str], tag: str = "") -> Markup:
-    """A, B and C, each in the `tag` if there is one."""
-    pattern = Markup("<{0}>{1}</{0}>" if tag else "{1}")
-    *others, last = (pattern.format(tag, item) for item in items)
-    return Markup(" and ").join([Markup(", ").join(others), last]) if others else last
-
-
-def _p_value(value: float) -> Markup:
-    digits, _, exponent = wording.p_value(value).partition("e-")
-    return Markup("{}×10<sup>−{}</sup>" if exponent else "{}").format(digits, exponent.lstrip("0"))
-
-
-def _as_address(svg: str) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()

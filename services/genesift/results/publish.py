@@ -62,7 +62,7 @@ def prepare_outdir(outdir: Folder, names: Iterable[str], inputs: Iterable[str] =
 
     Call it before long work, with the names that the result will have and the run's input files.
     """
-    with _locked(outdir):
+    with locked(outdir):
         _prepare(outdir, names, inputs)
 
 
@@ -71,7 +71,7 @@ def publish(results: Folder, outdir: Folder, inputs: Iterable[str] = ()) -> None
     result = _read_result(results)
     if result is None:
         raise WorkError(f"{results.uri_of(RUN_JSON)} is missing or damaged.")
-    with _locked(outdir):
+    with locked(outdir):
         _prepare(outdir, result.files, inputs)
         if is_published(outdir, result.study):
             return
@@ -91,7 +91,8 @@ def publish(results: Folder, outdir: Folder, inputs: Iterable[str] = ()) -> None
 
 
 @contextmanager
-def _locked(outdir: Folder) -> Iterator[None]:
+def locked(outdir: Folder) -> Iterator[None]:
+    """Wait for the folder's lock."""
     with ExitStack() as stack:
         try:
             stack.enter_context(outdir.lock(wait=True))

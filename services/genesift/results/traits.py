@@ -5,8 +5,13 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
+
+from pydantic import BaseModel, ValidationError
 
 from genesift.results.publish import PREVIOUS
+from genesift.storage.folder import Folder
+from genesift.work.names import RUN_JSON
 
 INDEX = "index.html"
 ALL_LOCI = "all_loci.tsv"
@@ -18,6 +23,24 @@ _TAKEN = re.compile(
     rf"{PREVIOUS}|figures|pipeline_info|genesift-work|.*\.(?:arrow|graphml|gz|html|json|tsv|yaml)"
     r"|(?:con|prn|aux|nul|com\d|lpt\d)(?:\..*)?"
 )
+
+
+class IndexEntry(BaseModel):
+    trait: str
+    folder: str
+    exit_code: int
+
+
+class _Index(BaseModel):
+    traits: list[IndexEntry]
+
+
+def read_index(outdir: Folder) -> list[IndexEntry]:
+    """The traits that run.json lists: none, unless the folder has a result of several."""
+    if outdir.exists(RUN_JSON):
+        with suppress(ValidationError):
+            return _Index.model_validate_json(outdir.read_bytes(RUN_JSON)).traits
+    return []
 
 
 def folder_names(traits: Collection[str]) -> dict[str, str]:

@@ -11,12 +11,12 @@ from genesift.methods.trait.ancestry import DEFAULT_COUNT
 from genesift.settings import StudySettings
 from genesift.work.study import Study
 
-_INTERPRETER_MB = 700
+INTERPRETER_MB = 700
 _EDGE_BYTES, _SHORTEST_EDGE_LINE = 90, 12
 
 
 def _megabytes(size: float) -> int:
-    return _INTERPRETER_MB + 100 * round(1.2 * size / 1e8)
+    return INTERPRETER_MB + 100 * round(1.2 * size / 1e8)
 
 
 def ingest_mb(

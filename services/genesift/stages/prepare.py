@@ -7,12 +7,13 @@ from pydantic import Field
 from genesift.errors import InputError
 from genesift.report.files import result_files
 from genesift.results.publish import prepare_outdir
+from genesift.results.traits import ALL_LOCI, INDEX, folder_names
 from genesift.settings import StudySettings
 from genesift.settings.base import Location
 from genesift.stages import WorkOptions
 from genesift.stages.inputs import find_inputs
 from genesift.storage.uris import open_folder
-from genesift.study.columns.traits import refuse_several
+from genesift.study.columns.traits import several_traits
 
 
 class Options(WorkOptions, StudySettings):
@@ -25,9 +26,13 @@ def run(options: Options) -> None:
     for place in (options.outdir, *options.originals):
         if "\N{REPLACEMENT CHARACTER}" in place:  # Java has put it for the bytes.
             raise InputError(f"{place} is not valid UTF-8, or Nextflow's locale is not. Rename it.")
-    refuse_several(options, "the Nextflow pipeline")
+    traits = several_traits(options)
     with open_folder(options.outdir) as outdir, open_folder(options.work, private=True) as work:
-        prepare_outdir(outdir, result_files(options), options.originals)
+        files = result_files(options)
+        prepare_outdir(outdir, [INDEX, ALL_LOCI] if traits else files, options.originals)
+        for folder in folder_names(traits or {}).values():
+            with open_folder(outdir.uri_of(folder)) as own:
+                prepare_outdir(own, files, options.originals)
         work.write_bytes("fingerprints.json", json.dumps(fingerprints(options)).encode())
 
 

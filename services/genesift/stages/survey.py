@@ -8,7 +8,9 @@ from genesift.settings import StudySettings
 from genesift.stages import WorkOptions
 from genesift.stages.costs import ingest_mb
 from genesift.stages.inputs import GENOTYPE_OPTIONS, find_files, genotype_sources
+from genesift.stages.traits.jobs import ingest_jobs, write_jobs
 from genesift.storage.uris import open_blob, open_folder
+from genesift.study.columns.traits import several_traits
 from genesift.version import versions
 from genesift.work import names
 from genesift.work.tasks import Task, tasks_as_json
@@ -36,7 +38,10 @@ def run(options: Options) -> None:
     task = Task(name="ingest", needs=[], makes=[], memory_mb=memory_mb)
     with open_folder(options.work, private=True) as work:
         work.write_bytes(names.VERSIONS, json.dumps(versions()).encode())
-        work.write_bytes(names.INGEST_TASKS, tasks_as_json({"ingest": [task]}))
+        if traits := several_traits(settings):
+            write_jobs(work, names.INGEST_TASKS, {"ingest": ingest_jobs([*traits], memory_mb)})
+        else:
+            work.write_bytes(names.INGEST_TASKS, tasks_as_json({"ingest": [task]}))
 
 
 def _unpacked_size(uri: str) -> int:

@@ -76,7 +76,8 @@ def _stated_dosages(
         )
     if calls is not None and (haploid := ploidy == 1).any() and _is_doubled(variant, calls):
         ploidy = ploidy + haploid
-    return np.clip(counts * 2 / ploidy, 0, 2)
+    scaled: Float32 = np.clip(counts * 2 / ploidy, 0, 2)
+    return scaled
 
 
 def _is_doubled(variant: Any, calls: Ints) -> bool:

@@ -28,8 +28,11 @@ def as_list(names: Iterable[object]) -> str:
     return "".join('"{}",'.format(str(name).replace('"', '""')) for name in names)
 
 
-def several_traits(settings: S) -> dict[str, S] | None:
-    """Each trait's own study, by its column. None if --trait is the name of one trait."""
+def several_traits(settings: S, absent: list[str] | None = None) -> dict[str, S] | None:
+    """Each trait's own study, by its column. None if --trait is the name of one trait.
+
+    An entry that names no column is refused, unless there is a list of the `absent` to add it to.
+    """
     text = settings.trait
     if not settings.has_people or _MARKS.isdisjoint(text):
         return None
@@ -50,26 +53,31 @@ def several_traits(settings: S) -> dict[str, S] | None:
         try:
             table, _, covariates = open_tables(local, entries)
             others = _no_traits(settings, table, covariates)
-            traits = [name for entry in entries for name in _columns(table, entry, others)]
+            columns = {entry: _columns(table, entry, others) for entry in entries}
+            traits = [name for found in columns.values() for name in found]
+            unknown = [entry for entry, found in columns.items() if not found]
+            if unknown and (absent is None or not traits):
+                raise InputError(
+                    f"No trait of {table.path.name} matches {unknown[0]}. {table.list_columns()}"
+                )
         except InputError:
             if alone is not None:
                 return None
             raise
     if not traits:
         raise InputError(f"--trait {text} names no column. {table.list_columns()}")
+    if absent is not None:
+        absent += unknown
     return {trait: _study_of(settings, trait, traits, covariates) for trait in traits}
 
 
-def refuse_several(settings: StudySettings, under: str) -> None:
-    """Any other fault of the tables is for ingest to report."""
-    traits = None
-    with suppress(InputError):
-        traits = several_traits(settings)
-    if traits:
-        raise InputError(
-            f"--trait {settings.trait} is a list or a pattern, but {under} takes one trait. Give "
-            "each trait its own --outdir, or analyse them together with `genesift run`."
-        )
+def without_absent(settings: S) -> tuple[S, list[str]]:
+    """The settings for those of several traits that the table has, and the entries for others."""
+    absent: list[str] = []
+    if not (traits := several_traits(settings, absent)) or not absent:
+        return settings, []
+    codes = _codes_without(settings, set(map(column_key, absent)))
+    return settings.model_copy(update={"trait": as_list(traits), "unknown_codes": codes}), absent
 
 
 def _lone_column(settings: StudySettings) -> str | None:
@@ -98,15 +106,17 @@ def _columns(table: Table, entry: str, others: set[str]) -> list[str]:
     if clean_cell(entry) in table.columns:
         return [clean_cell(entry)]
     if _WILDCARDS.isdisjoint(entry) or entry.casefold() in map(str.casefold, table.columns):
-        return [table.columns[table.require(entry)]]
+        return [] if (place := table.find(entry)) is None else [table.columns[place]]
     found = [name for name in table.columns if fnmatchcase(name.casefold(), entry.casefold())]
-    if traits := [name for name in found if name not in others]:
-        return traits
-    raise InputError(f"No trait of {table.path.name} matches {entry}. {table.list_columns()}")
+    return [name for name in found if name not in others]
 
 
 def _study_of(settings: S, trait: str, traits: list[str], covariates: list[str]) -> S:
     """Without the --unknown-codes of the other traits, which a run of one would refuse."""
     foreign = set(map(column_key, traits)) - set(map(column_key, [trait, *covariates]))
-    codes = [c for c in settings.unknown_codes if column_key(c.rpartition("=")[0]) not in foreign]
-    return settings.model_copy(update={"trait": trait, "unknown_codes": tuple(codes)})
+    codes = _codes_without(settings, foreign)
+    return settings.model_copy(update={"trait": trait, "unknown_codes": codes})
+
+
+def _codes_without(settings: StudySettings, keys: set[str]) -> tuple[str, ...]:
+    return tuple(c for c in settings.unknown_codes if column_key(c.rpartition("=")[0]) not in keys)
