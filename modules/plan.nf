@@ -1,7 +1,7 @@
 // Fixes the grid and the shards, and lists the remaining tasks.
 process PLAN {
     tag { job.traits ? job.name : task.index }
-    label 'process_single'
+    label 'process_low'
     container Images.reference(params.registry, 'plan', workflow.projectDir)
 
     input:
@@ -11,7 +11,7 @@ process PLAN {
     path job.makes, glob: false
 
     script:
-    'run_stage.py plan'
+    "run_stage.py plan ${task.cpus}"
 
     stub:
     'run_stage.py plan --stub'

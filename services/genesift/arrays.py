@@ -14,4 +14,5 @@ Bools = NDArray[np.bool_]
 
 def as_slice(rows: Ints) -> Ints | slice:
     """Consecutive rows as a slice, which copies nothing."""
-    return slice(rows[0], rows[-1] + 1) if len(rows) and (np.diff(rows) == 1).all() else rows
+    consecutive = len(rows) and rows.tolist() == list(range(rows[0], rows[0] + len(rows)))
+    return slice(rows[0], rows[-1] + 1) if consecutive else rows

@@ -58,7 +58,8 @@ class ProbeNames:
     def __init__(self, probes: Collection[str]) -> None:
         self.listed = sorted(probes)
         exact = {probe.lower(): probe for probe in self.listed}
-        bare = {_EPIC_V2_SUFFIX.sub("", name): exact[name] for name in reversed(exact)}
+        suffixed = [name for name in reversed(exact) if "_" in name]
+        bare = {_EPIC_V2_SUFFIX.sub("", name): exact[name] for name in suffixed}
         self._names = bare | exact
         self._exact = exact
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_ndtr
 
-from genesift.arrays import Bools, Float32, Float64, Floats, Ints
+from genesift.arrays import Bools, Float64, Floats, Ints
 from genesift.methods.evidence.normal import two_sided_log_p
 from genesift.methods.evidence.scores import ResidualLaw, SiteScores
-from genesift.methods.evidence.tails import cauchy_log_p, quadratic_log_p
-from genesift.methods.kernels import wide
+from genesift.methods.evidence.sums import LEAST_VARIANCE, Sums
+from genesift.methods.evidence.tails import cauchy_log_p, cauchy_of_rows, quadratic_log_p
 from genesift.methods.signals.adjusted import burden_weights
 
 TESTS = ("ows", "bws", "ldprs")
@@ -19,8 +19,6 @@ VIEWS_BESIDE_SIGNALS = 3
 _LEAST_EVENTS = 1.0
 # In a mask, sites with so few carriers are pooled whatever the trait, as in SAIGE-GENE+.
 _ULTRA_RARE = 10
-# Of the sum of its parts' variances. With less, a burden's sites cancel, and it is rounding error.
-_LEAST_VARIANCE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -68,58 +66,9 @@ def normal_log_p(
     correlation = np.asarray(correlation, np.float64)
     weights = burden_weights(frequency, methylation) * np.sqrt(information)
     variance, burden = weights @ correlation @ weights, np.nan
-    if variance > _LEAST_VARIANCE * (weights @ weights):
+    if variance > LEAST_VARIANCE * (weights @ weights):
         burden = float(two_sided_log_p(weights @ z / np.sqrt(variance)))
     return _evenly([quadratic_log_p(z, correlation), burden, _evenly(two_sided_log_p(z))])
-
-
-class _Sums:
-    """Weighted sums of a gene's sites, gathered over its chunks."""
-
-    def __init__(self, weights: Float64, scores: SiteScores) -> None:
-        """`weights` [sums, sites] are per allele or M value."""
-        scaled = weights * np.sqrt(scores.information)
-        self.scores = scaled @ scores.z if scores.signed else np.full(len(scaled), np.nan)
-        self.parts = np.square(scaled).sum(axis=1)
-        # Sites that cancel in a reference need not in the study: one turned allele undoes it.
-        self.least_variance = self.parts * scores.borrowed_ld
-        self.carriers = (weights != 0) @ scores.carriers
-        self.information = (weights != 0) @ scores.information
-        self.directions = wide.sums(scaled, scores.directions)
-        self.values: Float32 | None = None
-        if scores.values is not None:
-            self.values = wide.sums(weights, scores.values)
-
-    def add(self, other: "_Sums") -> None:
-        for name, part in vars(other).items():
-            if part is not None:
-                setattr(self, name, getattr(self, name) + part)
-
-    def tests(self, rows: Ints, law: ResidualLaw | None, redealt: int = 0) -> Float64:
-        """[5, rows]: z on the normal scale, log p, the effect, its error, and z for a one-sided
-        test; NaN for an empty sum. The sums before the row `redealt` get null draws."""
-        directions = self.directions[rows]
-        variance = np.maximum(np.vecdot(directions, directions), self.least_variance[rows])
-        varies = variance > _LEAST_VARIANCE * self.parts[rows]
-        rows, deviation = rows[varies], np.sqrt(variance[varies])
-        z = normal_z = effect = one_sided = self.scores[rows] / deviation
-        error = np.ones(len(z))
-        if law is not None and self.values is not None:
-            normal_z, effect, error, one_sided = law.tails(
-                z, self.values[rows], self.carriers[rows], self.information[rows]
-            )
-        log_p = two_sided_log_p(normal_z)
-        if (
-            redealt
-            and law is not None
-            and self.values is not None
-            and (own := rows < redealt).any()
-        ):
-            both, each = np.column_stack([log_p, log_p])[own], np.eye(own.sum(), dtype=bool)
-            log_p[own] = law.redealt(both, z[own], self.values[rows[own]], each)[:, 0]
-        result = np.full((5, len(varies)), np.nan)
-        result[:, varies] = normal_z, log_p, effect / deviation, error / deviation, one_sided
-        return result
 
 
 def _pools(events: Float64, correlation: Float64) -> Float64:
@@ -144,7 +93,7 @@ class GeneTester:
         self._law, self._methylation, self._least_carriers = law, methylation, least_carriers
         # The first group of sites is the whole gene, and the others are the masks.
         self._groups = 1 + masks
-        self._burdens: _Sums | None = None
+        self._burdens: Sums | None = None
         self._coarse = False
         self._sizes: list[Ints] = []
         self._chunk_log_p: list[Float64] = []
@@ -160,23 +109,24 @@ class GeneTester:
         """`normal_z` is from `site_tests`, `members` [masks, sites] says which sites each mask
         holds, or with what share in its burden, and `weights` [sites] multiply the burdens' own."""
         shares = np.ones((self._groups, len(normal_z)))
-        shares[1:] = 0 if members is None else members
+        if self._groups > 1:
+            shares[1:] = 0 if members is None else members
         inside = shares > 0
         burden = burden_weights(scores.frequency, self._methylation)
         if weights is not None:
             burden = burden * weights
-        sums = _Sums(np.vstack([shares * burden, inside]), scores)
-        if self._burdens is None:
-            self._burdens = sums
-        else:
-            self._burdens.add(sums)
+        sums = Sums.of(np.concatenate([shares * burden, inside]), scores)
+        self._burdens = sums if self._burdens is None else self._burdens + sums
         self._carriers.add(scores, inside)
 
         log_p = np.full((self._groups, 2), np.nan)
         known: dict[bytes, tuple[float, float]] = {}
-        for group in np.flatnonzero(inside.any(axis=1)).tolist():
-            rows = np.flatnonzero(inside[group])
-            pooled = self._pooled(scores, rows, masked=group > 0)
+        events, sizes = self._events(scores), inside.sum(axis=1)
+        for group in sizes.nonzero()[0].tolist():
+            rows = inside[group].nonzero()[0]
+            pooled = events[rows] < _LEAST_EVENTS
+            if group:
+                pooled |= scores.carriers[rows] <= _ULTRA_RARE
             key = rows.tobytes() + pooled.tobytes()
             if key not in known:
                 known[key] = (
@@ -194,16 +144,12 @@ class GeneTester:
             self._coarse = True
             log_p = law.redealt(log_p, scores.z, values, inside)
         self._chunk_log_p.append(log_p)
-        self._sizes.append(inside.sum(axis=1))
+        self._sizes.append(sizes)
 
-    def _events(self, scores: SiteScores, rows: Ints) -> Float64:
+    def _events(self, scores: SiteScores) -> Float64:
         if self._law is None or scores.values is None or self._methylation:
-            return np.full(len(rows), np.inf)
-        return self._law.events(scores.information[rows], scores.carriers[rows])
-
-    def _pooled(self, scores: SiteScores, rows: Ints, masked: bool) -> Bools:
-        pooled: Bools = self._events(scores, rows) < _LEAST_EVENTS
-        return pooled | (scores.carriers[rows] <= _ULTRA_RARE) if masked else pooled
+            return np.full(len(scores.z), np.inf)
+        return self._law.events(scores.information, scores.carriers)
 
     def _quadratic(self, scores: SiteScores, normal_z: Float64, alone: Ints, pooled: Ints) -> float:
         correlation = scores.correlation
@@ -213,9 +159,9 @@ class GeneTester:
                 normal_z[alone], correlation if whole else correlation[np.ix_(alone, alone)]
             )
         rare = scores.take(pooled)
-        events = np.minimum(self._events(scores, pooled), rare.carriers / _ULTRA_RARE)
+        events = np.minimum(self._events(rare), rare.carriers / _ULTRA_RARE)
         weights = _pools(np.maximum(events, 1e-9), correlation[np.ix_(pooled, pooled)])
-        pool_z = _Sums(weights, rare).tests(np.arange(len(weights)), self._law)[0]
+        pool_z = Sums.of(weights, rare).tests(np.arange(len(weights)), self._law)[0]
         loadings = np.zeros((len(alone) + len(weights), len(normal_z)))
         loadings[np.arange(len(alone)), alone] = 1
         loadings[len(alone) :, pooled] = weights * np.sqrt(rare.information)
@@ -235,48 +181,59 @@ class GeneTester:
         return _evenly(log_p)
 
     def finish(self) -> GeneTest:
-        assert self._burdens is not None
-        sizes, chunks = np.array(self._sizes, np.float64), np.array(self._chunk_log_p)
-        present = np.flatnonzero(sizes.any(axis=0))
-        # The last is the gene's plain count, for its effect.
-        sums = np.append(present, self._groups)
-        found = self._burdens.tests(sums, self._law, self._groups * self._coarse)
-        tests = np.full((self._groups, len(TESTS)), np.nan)
-        for group, burden in zip(present, found[1, :-1], strict=True):
-            # Chunks are in LD with each other, which this combination need not know.
-            quadratic, best = (
-                cauchy_log_p(column.copy(), sizes[:, group].copy()) for column in chunks[:, group].T
-            )
-            tests[group] = quadratic, burden, best
-        each = np.array([_evenly(row) for row in tests])
+        return self.finish_all([self])[0]
 
-        log_p = dict(zip(TESTS, tests[0].tolist(), strict=True))
-        log_p["combined"] = float(each[0])
-        if self._groups > 1:
-            log_p["masks"] = _evenly(each[1:])
-            log_p["combined"] = _evenly([each[0], log_p["masks"]])
+    @staticmethod
+    def finish_all(testers: Sequence["GeneTester"]) -> list[GeneTest]:
+        """Of one study. Together they cost little more than one does."""
+        genes, groups, law = len(testers), testers[0]._groups, testers[0]._law
+        chunks = max(len(tester._sizes) for tester in testers)
+        sizes, log_p = np.zeros((genes, groups, chunks)), np.zeros((genes, groups, 2, chunks))
+        for gene, tester in enumerate(testers):
+            for chunk, own in enumerate(tester._sizes):
+                sizes[gene, :, chunk], log_p[gene, ..., chunk] = own, tester._chunk_log_p[chunk]
+        # Chunks are in LD with each other, which this combination need not know.
+        quadratic, best = np.moveaxis(cauchy_of_rows(log_p, sizes[:, :, None]), 2, 0)
 
-        carrying = int(np.where(np.isnan(each), np.inf, each).argmin())
-        reportable = self._carriers.enough()
-        carrying *= bool(reportable[carrying])
-        effect, error = found[2:4, -1]
-        if carrying:
-            effect, error = self._burdens.tests(sums[-1:] + carrying, self._law)[2:4, 0]
-        unit = sizes[:, 0].sum() if self._methylation else 1.0 if reportable[carrying] else np.nan
-        mask = carrying - 1 if carrying else None
-        return GeneTest(log_p, float(effect * unit), float(error * unit), mask, float(found[4, 0]))
+        # Each gene has a burden for each group, and then a plain count, for the effect.
+        sums = Sums.stacked([tester._burdens for tester in testers if tester._burdens])
+        rows = np.arange(genes * 2 * groups).reshape(genes, 2, groups)
+        burdens = sums.tests(rows[:, 0].ravel(), law).reshape(-1, genes, groups)
+        for gene, tester in enumerate(testers):
+            tester._redeal(burdens[1, gene], burdens[5, gene])
+        tests = np.stack([quadratic, burdens[1], best], axis=2)
+        each = cauchy_of_rows(tests)
+        found = dict(zip(TESTS, tests[:, 0].T, strict=True)) | {"combined": each[:, 0]}
+        if groups > 1:
+            found["masks"] = cauchy_of_rows(each[:, 1:])
+            found["combined"] = cauchy_of_rows(np.column_stack([each[:, 0], found["masks"]]))
+
+        every, carrying = np.arange(genes), np.where(np.isnan(each), np.inf, each).argmin(axis=1)
+        reportable = np.array([tester._carriers.enough() for tester in testers])
+        carrying *= reportable[every, carrying]
+        unit = np.where(reportable[every, carrying], 1, np.nan)
+        unit = sizes[:, 0].sum(axis=1) if testers[0]._methylation else unit
+        effects = sums.tests(rows[every, 1, carrying], law)[2:4] * unit
+        columns = np.column_stack([*found.values()]), *effects, carrying, burdens[4, :, 0]
+        return [
+            GeneTest(dict(zip(found, own, strict=True)), effect, error, n - 1 if n else None, z)
+            for own, effect, error, n, z in zip(*(c.tolist() for c in columns), strict=True)
+        ]
+
+    def _redeal(self, log_p: Float64, z: Float64) -> None:
+        """Replace the burdens' `log_p` by those of null draws, if the sites called for these."""
+        if self._coarse and len(rows := np.flatnonzero(~np.isnan(z))):
+            assert self._law and self._burdens and self._burdens.values is not None
+            both, each = np.column_stack([log_p, log_p])[rows], np.eye(len(rows), dtype=bool)
+            log_p[rows] = self._law.redealt(both, z[rows], self._burdens.values[rows], each)[:, 0]
 
     def mask_burdens(self) -> tuple[SiteScores, Float64]:
         """The masks' distinct burdens as if each were a rare site, and their normal z."""
         sums = self._burdens
         assert sums is not None
-        rows = 1 + np.unique(sums.scores[1 : self._groups], return_index=True)[1]
+        rows = 1 + np.unique(sums.totals[0, 1 : self._groups], return_index=True)[1]
         normal_z = sums.tests(rows, self._law)[0]
-        rows, normal_z = rows[~np.isnan(normal_z)], normal_z[~np.isnan(normal_z)]
-        lengths = np.linalg.norm(sums.directions[rows], axis=1)
-        z, directions = sums.scores[rows] / lengths, sums.directions[rows] / lengths[:, None]
-        information, carriers = sums.information[rows], sums.carriers[rows]
-        return SiteScores(z, information, np.zeros(len(z)), carriers, directions, None), normal_z
+        return sums.as_sites(rows[~np.isnan(normal_z)]), normal_z[~np.isnan(normal_z)]
 
 
 class _CarrierBound:
@@ -291,11 +248,13 @@ class _CarrierBound:
         carriers = inside * scores.carriers
         self._most = np.maximum(self._most, carriers.max(axis=1))
         self._total += carriers.sum(axis=1)
-        if (self._most < self._least).any():
+        if self._most.min() < self._least:
             self._counts = self._counts + np.sqrt(carriers, dtype=np.float32) @ scores.directions
 
     def enough(self) -> Bools:
         """With c a person's count of sites, the carriers are at least (Σc)² / Σc²."""
+        if self._most.min() >= self._least:
+            return self._most >= self._least
         squares = np.maximum(np.vecdot(self._counts, self._counts), np.maximum(self._total, 1))
         enough: Bools = np.maximum(self._most, np.round(self._total**2 / squares)) >= self._least
         return enough

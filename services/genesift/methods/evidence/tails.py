@@ -41,6 +41,20 @@ def cauchy_log_p(log_p: Float64, weights: Float64) -> float:
     return math.log(math.atan2(math.exp(least), total) / math.pi)
 
 
+def cauchy_of_rows(log_p: Float64, weights: Float64 | float = 1.0) -> Float64:
+    """The combination along the last axis."""
+    flat = (np.array(a, np.float64, order="C") for a in np.broadcast_arrays(log_p, weights))
+    return _each_row(*(a.reshape(-1, log_p.shape[-1]) for a in flat)).reshape(log_p.shape[:-1])
+
+
+@numba.njit(cache=True)
+def _each_row(log_p: Float64, weights: Float64) -> Float64:
+    combined = np.empty(len(log_p))
+    for row in range(len(log_p)):
+        combined[row] = cauchy_log_p(log_p[row], weights[row])
+    return combined
+
+
 @numba.njit(cache=True)
 def _quadratic_deviate(total: float, eigenvalues: Float64) -> float:
     # Newton's steps on 1 / slope, which is concave in the saddlepoint, fall to it from the pole.

@@ -7,7 +7,7 @@ test tends to be the best, and a gene is ranked by a combination with those weig
 import numpy as np
 
 from genesift.arrays import Bools, Float64
-from genesift.methods.evidence.tails import cauchy_log_p
+from genesift.methods.evidence.tails import cauchy_of_rows
 from genesift.methods.inference.prior import log_likelihood_ratio
 from genesift.methods.inference.q_values import EVEN_SHARE
 
@@ -22,8 +22,7 @@ def weighted_log_p(tests: Float64, leads: Bools) -> Float64:
     folds = np.arange(len(tests)) * _FOLDS // len(tests)
     learnt = leads & ~np.isnan(tests[:, 0])
     weights = _weights(tests[learnt], folds[learnt, None] != np.arange(_FOLDS))
-    rows = np.ascontiguousarray(tests)
-    return np.array([cauchy_log_p(row, weights[f]) for row, f in zip(rows, folds, strict=True)])
+    return cauchy_of_rows(tests, weights[folds])
 
 
 def _weights(tests: Float64, training: Bools) -> Float64:

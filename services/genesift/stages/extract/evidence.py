@@ -1,6 +1,7 @@
 """A part's tests of sites and genes, and its loci. Nothing here needs a person's data."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,21 @@ from genesift.methods.inference.loci import PROMISING_LOG_P, LdSketch
 from genesift.methods.signals.filters import REASONS
 from genesift.stages.extract.blocks import Block
 from genesift.stages.extract.chunks import Chunk
-from genesift.stages.extract.promising import Promising
+from genesift.stages.extract.promising import Offered, Promising
 from genesift.stages.extract.testable import overlaps, testable
 from genesift.study.kinds import Methylation
 from genesift.work.arrow import Columns
 from genesift.work.study import Study
+
+# Genes' tests are finished together, until their burdens have so many values.
+_MOST_WAITING_VALUES = 2**17
+
+
+@dataclass
+class _Gene:
+    row: int
+    tester: GeneTester
+    offered: Offered
 
 
 class Evidence:
@@ -53,8 +64,9 @@ class Evidence:
         self._genes: list[tuple[int, int, bool, int, list[float]]] = []
         self._width = 3 + len(study.settings.signals) + VIEWS_BESIDE_SIGNALS
         self._promising = Promising(sketch, scratch, self._methylation)
-        self._tester: GeneTester | None = None
-        self._used = 0
+        self._open: _Gene | None = None
+        self._waiting: list[_Gene] = []
+        self._used = self._waiting_values = 0
 
     def recording(self, blocks: Iterable[Block]) -> Iterator[Block]:
         for block in blocks:
@@ -66,6 +78,7 @@ class Evidence:
             for name, values in zip(("z", *_SITE_TESTS), tests, strict=True):
                 self._sites[name][block.members] = values[block.rows]
             yield block
+            self._test_waiting()  # They would keep the block in memory.
 
     def add(self, chunk: Chunk) -> None:
         self._used += len(chunk.rows)
@@ -87,24 +100,34 @@ class Evidence:
             return
         rows = chunk.rows[used]
         scores, normal_z = chunk.block.scores.take(rows), chunk.block.tests[0, rows]
-        if self._tester is None:
-            self._tester = GeneTester(self._law, self._methylation, len(masks), self._least)
-        self._tester.add(scores, normal_z, masks[:, used], weights)
-        self._promising.offer(self._sites["site"][chunk.members[used]], scores, normal_z)
+        offered = Offered.of(scores, normal_z, self._sites["site"][chunk.members[used]])
+        if self._open is None:
+            tester = GeneTester(self._law, self._methylation, len(masks), self._least)
+            self._open = _Gene(len(self._genes), tester, offered)
+            self._waiting_values += scores.directions.shape[1] * (1 + len(masks))
+        else:
+            self._open.offered = self._open.offered.best_with(offered)
+        self._open.tester.add(scores, normal_z, masks[:, used], weights)
 
     def finish_gene(self, gene: int) -> None:
-        signals = self._study.settings.signals
-        values, mask = [np.nan] * self._width, NO_MASK
-        if self._tester is not None:
-            test = self._tester.finish()
-            log_p = test.log_p_of(signals)
+        self._genes.append((gene, self._used, False, NO_MASK, [np.nan] * self._width))
+        self._waiting += [self._open] if self._open else []
+        self._open, self._used = None, 0
+        if self._waiting_values > _MOST_WAITING_VALUES:
+            self._test_waiting()
+
+    def _test_waiting(self) -> None:
+        waiting, signals = self._waiting, self._study.settings.signals
+        self._waiting, self._waiting_values = [], 0
+        tests = GeneTester.finish_all([gene.tester for gene in waiting]) if waiting else []
+        for gene, test in zip(waiting, tests, strict=True):
+            log_p, mask = test.log_p_of(signals), NO_MASK if test.mask is None else test.mask
             values = [log_p, test.effect, test.standard_error, *test.views(signals)]
-            mask = NO_MASK if test.mask is None else test.mask
-            if log_p < PROMISING_LOG_P and not np.isnan(test.log_p.get("masks", np.nan)):
-                self._promising.offer_burdens(*self._tester.mask_burdens())
-            self._promising.close(len(self._genes), log_p if log_p < PROMISING_LOG_P else None)
-        self._genes.append((gene, self._used, self._tester is not None, mask, values))
-        self._tester, self._used = None, 0
+            self._genes[gene.row] = (*self._genes[gene.row][:2], True, mask, values)
+            if log_p < PROMISING_LOG_P:
+                if not np.isnan(test.log_p.get("masks", np.nan)):
+                    gene.offered = gene.offered.best_with(Offered.of(*gene.tester.mask_burdens()))
+                self._promising.keep(gene.row, log_p, gene.offered)
 
     @property
     def kept_members(self) -> Ints:
@@ -114,6 +137,7 @@ class Evidence:
         return {name: values[self.kept_members] for name, values in self._sites.items()}
 
     def genes_and_peaks(self) -> tuple[Columns, Columns]:
+        self._test_waiting()
         count, width = len(self._genes), self._width
         numbers = np.array([row[:4] for row in self._genes], int).reshape(count, 4)
         gene, sites, reported, mask = numbers.T

@@ -16,18 +16,26 @@ _NO_SITE = -1
 
 
 @dataclass(frozen=True)
-class _Offered:
-    """`values` has the rows z, normal z, information and frequency."""
+class Offered:
+    """A gene's sites. `values` has the rows z, normal z, information and frequency."""
 
     sites: Ints
     values: Float64
     directions: Float32
 
-    def best_with(self, other: "_Offered") -> "_Offered":
+    @classmethod
+    def of(cls, scores: SiteScores, normal_z: Float64, sites: Ints | None = None) -> "Offered":
+        """Masks' burdens are no `sites`, but count as such: their own may show nothing singly."""
+        values = np.array([scores.z, normal_z, scores.information, scores.frequency])
+        sites = np.full(len(normal_z), _NO_SITE) if sites is None else sites
+        return cls(sites, values, scores.directions)
+
+    def best_with(self, other: "Offered") -> "Offered":
+        """Of a large gene, the best sites stand for all."""
         values = np.hstack([self.values, other.values])
         best = np.sort(np.argsort(-np.abs(values[1]), kind="stable")[:MAX_CHUNK_SITES])
         directions = np.vstack([self.directions, other.directions])[best]
-        return _Offered(np.r_[self.sites, other.sites][best], values[:, best], directions)
+        return Offered(np.r_[self.sites, other.sites][best], values[:, best], directions)
 
 
 class Promising:
@@ -36,25 +44,10 @@ class Promising:
     def __init__(self, sketch: LdSketch, scratch: Path, methylation: bool) -> None:
         self._sketch, self._scratch, self._methylation = sketch, scratch, methylation
         self._path = scratch / "directions"
-        self._offered: _Offered | None = None
         self._associations: list[Association] = []
         self._rows: list[int] = []
 
-    def offer(self, sites: Ints, scores: SiteScores, normal_z: Float64) -> None:
-        """A chunk of the present gene. Of a large gene, the best sites stand for all."""
-        values = np.array([scores.z, normal_z, scores.information, scores.frequency])
-        chunk = _Offered(sites, values, scores.directions)
-        self._offered = self._offered.best_with(chunk) if self._offered else chunk
-
-    def offer_burdens(self, scores: SiteScores, normal_z: Float64) -> None:
-        """Each mask counts as one more site, as its rare sites may show nothing one by one."""
-        self.offer(np.full(len(normal_z), _NO_SITE), scores, normal_z)
-
-    def close(self, row: int, log_p: float | None) -> None:
-        """End the gene of this row, and keep it if it has a `log_p`."""
-        offered, self._offered = self._offered, None
-        if offered is None or log_p is None:
-            return
+    def keep(self, row: int, log_p: float, offered: Offered) -> None:
         with temporary_errors(self._scratch), self._path.open("ab") as file:
             file.write(self._sketch(offered.directions).astype(np.float16).tobytes())
         self._associations.append(Association(log_p, offered.sites, *offered.values))

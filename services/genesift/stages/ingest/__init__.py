@@ -150,7 +150,7 @@ def _open_matrix(
 ) -> MethylationFile | None:
     if not settings.methylation:
         return None
-    path, probes = Path(settings.methylation), set(gene_map.listed["site"])
+    path, probes = Path(settings.methylation), set(gene_map.listed["site"].tolist())
     return open_methylation(path, probes, scratch, log, settings.max_detection_p)
 
 

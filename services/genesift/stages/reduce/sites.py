@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from genesift.methods.evidence.normal import two_sided_log_p
 from genesift.stages.reduce.tests import p_values
@@ -16,7 +17,7 @@ _TESTS = ["effect", "standard_error", "p_value"]
 def read_listed_sites(work: Work, study: Study, genes: pd.Index) -> tuple[pd.DataFrame, int]:
     """The sites of these genes or stretches, and how many more are withheld because their
     statistics would reveal their few carriers' traits."""
-    found = pd.concat([_read_part(work, study, part, genes) for part in study.parts])
+    found = _read_sites(work, study, genes)
     listed = found["carriers"] >= study.settings.min_reported_carriers
     withheld, found = found["site"][~listed].nunique(), found[listed].reset_index(drop=True)
     placed, flipped = found["chromosome"] != "", found["flipped"]
@@ -32,17 +33,29 @@ def read_listed_sites(work: Work, study: Study, genes: pd.Index) -> tuple[pd.Dat
     return sites.join(found.filter(regex=r"^(weight\.|gwas_q$|gwas_cohorts$)")), withheld
 
 
-def _read_part(work: Work, study: Study, part: str, genes: pd.Index) -> pd.DataFrame:
-    columns, members = work.columns(names.sites(part)), work.frame(names.members(part))
-    wanted = np.isin(columns["gene"], genes)
-    found = pd.DataFrame({name: own[wanted] for name, own in columns.items() if own.ndim == 1})
-    for place, signal in enumerate(study.settings.signals):
-        weighted = "weights" in columns and wanted.any()
-        found[f"weight.{signal}"] = columns["weights"][wanted, place] if weighted else np.nan
-    positions = np.unique(members["position"])
-    found = found.merge(members[members["gene"].isin(genes)], "left", ["gene", "site"])
-    gaps = np.gradient(positions) if len(positions) > 1 else np.zeros(len(positions))
-    return found.assign(spacing=gaps[np.searchsorted(positions, found["position"])])
+def _read_sites(work: Work, study: Study, genes: pd.Index) -> pd.DataFrame:
+    """Each part's files are narrowed to these genes before the next is read."""
+    tests, members = [], []
+    for part in study.parts:
+        columns = work.columns(names.sites(part))
+        wanted = np.isin(columns["gene"], genes)
+        if tests and not wanted.any():
+            continue
+        own = {name: values[wanted] for name, values in columns.items() if values.ndim == 1}
+        for place, signal in enumerate(study.settings.signals):
+            weighted = "weights" in columns and wanted.any()
+            unknown = np.full(wanted.sum(), np.nan, np.float32)
+            own[f"weight.{signal}"] = columns["weights"][wanted, place] if weighted else unknown
+        tests.append(own)
+        with work.reading(names.members(part)) as file:
+            table = pa.Table.from_batches(file.batches)
+        positions = np.unique(table["position"])
+        gaps = np.gradient(positions) if len(positions) > 1 else np.zeros(len(positions))
+        table = table.filter(np.isin(table["gene"], genes))
+        spacing = gaps[np.searchsorted(positions, table["position"])]
+        members.append(table.append_column("spacing", [spacing]))
+    found = pd.DataFrame({name: np.concatenate([own[name] for own in tests]) for name in tests[0]})
+    return found.merge(pa.concat_tables(members).to_pandas(), "left", ["gene", "site"])
 
 
 def site_table(work: Work, study: Study, leading: "pd.Series[str]") -> tuple[pd.DataFrame, int]:
