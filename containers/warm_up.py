@@ -54,8 +54,10 @@ def studies(binary: dict[str, Any], folder: Path) -> list[dict[str, Any]]:
     families = SMALL_DEMO.model_copy(
         update={"chromosomes": 22, "variants": 8000, "relatives": 0.5, "case_share": 0.1}
     )
+    large = SMALL_DEMO.model_copy(update={"people": 8200, "genes": 60, "module_size": 30})
     return [
         write_cohort(realistic_cohort(families), folder / "families") | {"replicates": 0},
+        write_cohort(realistic_cohort(large), folder / "large"),
         binary | {"signals": get_args(Signal), "pcs": 2},
         binary | {"weights": "in-sample", "network": None, "covariates": None},
         binary | {"matched_sets": "pair"},

@@ -66,12 +66,12 @@ def quantitative(rng: np.random.Generator, traits: int, people: int, skewed: boo
 
 
 def survival(rng: np.random.Generator, traits: int, people: int, share: float) -> Traits:
-    """Martingale residuals. Without covariates, a null trait is any order of them."""
+    """Rare events' martingale residuals. Without covariates, a null trait is any order of them."""
     onset, censoring = rng.exponential(size=people), rng.uniform(0, 2 * share, people)
     event = (onset < censoring).astype(float)
     expected = RiskSets(event, np.minimum(onset, censoring)).expected_events(np.zeros(people))
-    residual = np.float32((event - expected) / (event - expected).std())
-    return Traits(rng.permuted(np.tile(residual, (traits, 1)), axis=1), np.ones((people, 1)), False)
+    residual = np.float32(event - expected)
+    return Traits(rng.permuted(np.tile(residual, (traits, 1)), axis=1), np.ones((people, 1)), True)
 
 
 SCENARIOS: dict[str, tuple[int, Callable[..., Traits]]] = {

@@ -18,6 +18,7 @@ from genesift.settings.running import ShardOptions
 from genesift.stages import ThreadedOptions
 from genesift.stages.costs import Costs
 from genesift.stages.task_lists import cut_shards, default_shard_size, fit_tasks
+from genesift.study.kinds import GeneResults
 from genesift.threads import using_threads
 from genesift.work import names
 from genesift.work.arrow import Columns, Work
@@ -103,7 +104,7 @@ def _given_stronger_loci(found: Columns, study: Study) -> Columns:
     kept = np.divide(given, own, out=np.ones(len(own)), where=own < 0)
     views = found["views"] * kept[:, None]
     signals = views[:, : len(study.settings.signals)]
-    if np.isnan(views[:, 1:]).all():
+    if isinstance(study.data, GeneResults):
         return {"headline": given, "signals": signals}
     headline = weighted_log_p(np.column_stack([given, views]), found["lead"] == found["gene"])
     return {"headline": headline, "signals": signals}

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import log_ndtr, ndtri
 
 from genesift.arrays import Float64
@@ -11,6 +12,11 @@ from genesift.arrays import Float64
 def two_sided_log_p(z: Float64) -> Float64:
     log_p: Float64 = log_ndtr(-np.abs(z)) + math.log(2)
     return log_p
+
+
+def never_zero(chances: ArrayLike) -> Float64:
+    """For p-values and q-values in results, where the logarithm of 0 would break a plot."""
+    return np.maximum(np.asarray(chances, float), np.finfo(float).tiny)
 
 
 def inflation(z: Float64) -> float:

@@ -16,6 +16,8 @@ from genesift.methods.trait.covariate_fit import fit_covariates
 from genesift.methods.trait.losses import LEAST_WEIGHT, conditional_weights
 from genesift.methods.trait.response import Family, Response
 
+_RARE_EVENTS = 0.1
+
 
 class Trait:
     """A quantitative trait under the squared loss, and the base of the other kinds."""
@@ -86,13 +88,19 @@ class BinaryTrait(Trait):
 
 
 class SurvivalTrait(Trait):
-    """Martingale residuals, whose tails are taken as they are observed, as in SPACox."""
+    """Martingale residuals. Rare events are like cases, each with its expected number as its risk.
+    Otherwise the tails are those of the observed residuals, as in SPACox."""
 
     scale_is_known = True
 
     @cached_property
     def variances(self) -> Float64:
         return np.maximum(self.fit.fitted, LEAST_WEIGHT)
+
+    def law(self, residual: Floats) -> ResidualLaw:
+        if self.response.y.mean() > _RARE_EVENTS:
+            return super().law(residual)
+        return ResidualLaw(self.fit.residual, -np.expm1(-self.fit.fitted))
 
 
 class MatchedTrait(BinaryTrait):

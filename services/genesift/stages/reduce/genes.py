@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from genesift.arrays import Ints
+from genesift.methods.evidence.normal import never_zero
 from genesift.methods.inference.q_values import Ranking
 from genesift.methods.selection.selector import Selection
 from genesift.results.tables import COMBINED
@@ -51,7 +52,7 @@ def gene_table(
     table = pd.concat(tables)
     return table.assign(
         p_value=p_values(table["log_p"]),
-        q_value=table["q_value"].clip(np.finfo(float).tiny),
+        q_value=never_zero(table["q_value"]),
         selected=table["q_value"] <= settings.fdr,
     )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from genesift.methods.evidence.normal import two_sided_log_p
+from genesift.methods.evidence.normal import never_zero, two_sided_log_p
 from genesift.methods.inference.causal_genes import name_genes
 from genesift.methods.inference.fine_mapping import causal_probabilities
 from genesift.methods.inference.prior import Prior
@@ -74,7 +74,7 @@ def name_loci(
         locus=candidates["lead"].map(locus_names).astype("str"),
         chromosome=candidates["chromosome"].where(candidates["chromosome"] != ""),
         position=candidates["position"].astype("Int64").where(candidates["position"] > 0),
-        q_value=candidates["q_value"].clip(np.finfo(float).tiny),
+        q_value=never_zero(candidates["q_value"]),
         gene=own["gene"],
         p_value=p_values(own["log_p"]),
         support=own["support"],

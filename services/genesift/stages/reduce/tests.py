@@ -8,6 +8,7 @@ import pandas as pd
 
 from genesift.arrays import Float64, Ints
 from genesift.methods.evidence.masks import NO_MASK
+from genesift.methods.evidence.normal import never_zero
 from genesift.methods.inference.prior import Prior
 from genesift.methods.inference.q_values import Ranking, locus_q_values
 from genesift.work import names
@@ -57,5 +58,4 @@ def read_tests(work: Work, study: Study, prior: Prior) -> Tests:
 
 
 def p_values(log_p: "Float64 | pd.Series[float]") -> Float64:
-    """None is 0, whose logarithm would break a plot."""
-    return np.asarray(np.maximum(np.exp(np.asarray(log_p, float)), np.finfo(float).tiny))
+    return never_zero(np.exp(np.asarray(log_p, float)))

@@ -9,6 +9,7 @@ from genesift.dropped import DropLog
 from genesift.errors import InputError
 from genesift.formats.source import site_table
 from genesift.formats.statistics.site_statistics import StatisticsFile
+from genesift.methods.evidence.normal import never_zero
 from genesift.methods.summary.drift import drift
 from genesift.methods.summary.replication import one_sided_p, replicated
 from genesift.study.summary.alignment import look_up
@@ -49,6 +50,6 @@ def replicate(
     p = one_sided_p(table["effect"].to_numpy(float), table["second_z"].to_numpy(float))
     return table.assign(
         same_direction=pd.Series(p < 0.5, dtype="boolean").mask(np.isnan(p)),
-        second_p=np.maximum(p, np.finfo(float).tiny),
+        second_p=never_zero(p),
         replicated=pd.Series(replicated(p), dtype="boolean").mask(np.isnan(p)),
     ), notes
