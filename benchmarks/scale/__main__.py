@@ -13,8 +13,10 @@ import tempfile
 from pathlib import Path
 
 from scale.cohorts import COHORTS, cohort_options
+from scale.exact import compare_with_exact
 from scale.measure import run_locally, run_with_nextflow
 from scale.peer import adelie_seconds
+from scale.scans import plink2_seconds
 
 parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
 parser.add_argument("data", type=Path, help="the folder of public test data")
@@ -24,6 +26,8 @@ parser.add_argument("--set", action="append", default=[], metavar="OPTION=VALUE"
 parser.add_argument("--threads", type=int, default=2)
 parser.add_argument("--nextflow", action="store_true", help="run under Nextflow")
 parser.add_argument("--peer", type=int, default=0, help="half-samples on which to time adelie")
+parser.add_argument("--plink2", action="store_true", help="time its linear scan")
+parser.add_argument("--exact", type=int, default=0, help="half-samples to fit exactly as well")
 arguments = parser.parse_args()
 
 options = cohort_options(arguments.cohort, arguments.data.resolve(), arguments.scratch.resolve())
@@ -42,6 +46,11 @@ with tempfile.TemporaryDirectory(dir=arguments.scratch.resolve()) as folder:
         print("| {} | {:.1f} | {:.1f} | {:.2f} | {:.1f} | {:.0f} | {:.0f} |".format(stage, *row))
     print(f"| all | {run.seconds:.1f} | {run.cpu_seconds:.1f} | | | | |\n")
     print("genes.tsv:", hashlib.sha256((run.outdir / "genes.tsv").read_bytes()).hexdigest()[:12])
+    if arguments.plink2:
+        scan = plink2_seconds(options, run.work, Path(folder), arguments.threads)
+        print(f"plink2 --glm: {scan:.1f} s; we take {run.seconds / scan:.1f}× that.")
+    if arguments.exact:
+        compare_with_exact(run.work, arguments.exact)
     if arguments.peer:
         each = adelie_seconds(run.work, arguments.peer)
         paths, ours = each * record["settings"]["replicates"], run.seconds * arguments.threads
