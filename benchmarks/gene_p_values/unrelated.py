@@ -95,4 +95,4 @@ class Unrelated:
             scores = self.scores(counts[rows])
             normal_z = site_tests(scores, self.law)[0]
             tester.add(scores, normal_z, None if members is None else members[:, rows])
-        return tester.finish()
+        return GeneTester.finish_all([tester])[0]

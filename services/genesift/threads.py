@@ -10,13 +10,15 @@ from typing import TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
+# Each holds a block of sites, for all the people.
+MOST_THREADS = 8
 # A new thread sees the default, so work within work stays on its thread.
 _THREADS = ContextVar("threads", default=1)
 
 
 @contextmanager
 def using_threads(count: int) -> Iterator[None]:
-    token = _THREADS.set(count)
+    token = _THREADS.set(min(count, MOST_THREADS))
     try:
         yield
     finally:

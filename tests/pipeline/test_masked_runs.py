@@ -63,6 +63,21 @@ def test_without_weights_a_loss_of_function_weighs_most_in_its_mask(exome, write
     assert p[gene] < p["TWIN"] / 1000
 
 
+def test_masked_genes_are_tested_beside_the_stretches_between_them(exome, tmp_path):
+    options, rows, gene, *_ = exome
+    rows = rows[rows["gene"] != "TWIN"]
+    spans = pd.read_csv(options["genes"].with_name("genes.glist"), sep="\t", header=None)
+    spans[3] = "G" + spans.index.astype(str)
+    # The last sites of each other gene now lie just outside it.
+    spans.loc[spans[3] != gene, 2] -= 400_000
+    spans.to_csv(tmp_path / "genes.glist", sep="\t", header=False, index=False)
+    rows.iloc[:, :3].to_csv(tmp_path / "classes", sep="\t", header=False, index=False)
+    given = {"genes": tmp_path / "genes.glist", "annotations": tmp_path / "classes"}
+    genes = select_genes(**options | given, outdir=tmp_path / "out", mask_frequencies="0.01")
+    assert read_result(str(tmp_path / "out"))[1].counts["stretches"]
+    assert genes.set_index(["signal", "gene"]).loc[("combined", gene), "mask"] == "lof:0.01"
+
+
 def test_methylation_takes_no_masks():
     given = dict.fromkeys(("methylation", "probes", "phenotypes", "annotations"), "a.tsv")
     with pytest.raises(InputError, match="for variants"):

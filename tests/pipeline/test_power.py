@@ -21,10 +21,8 @@ def measured(scenario, data, folder, seeds, **settings):
 
 
 def test_without_an_effect_few_data_sets_select_anything(data, tmp_path):
-    few = {"replicates": 2}
     combined = pd.concat(
-        measured(SCENARIOS[name], data, tmp_path, (21, 22), **few)["combined"]
-        for name in NULL_SCENARIOS
+        measured(SCENARIOS[name], data, tmp_path, (21, 22))["combined"] for name in NULL_SCENARIOS
     )
     assert (combined["false"] > 0).mean() <= 0.15
     assert combined["large_in_top_50"].mean() < 0.12
@@ -43,7 +41,7 @@ def test_a_causal_pathway_doubles_the_discoveries_at_an_honest_false_share(data,
             trait_type="quantitative",
         )
 
-    methods = measured(pathway, data, tmp_path, range(21, 33))
+    methods = measured(pathway, data, tmp_path, range(21, 37))
     combined, totals = methods["combined"], methods["combined"].sum(numeric_only=True)
     assert totals["true"] >= 2 * max(methods[test]["true"].sum() for test in GENE_TESTS)
     assert false_share(combined).mean() <= 0.13
@@ -53,8 +51,7 @@ def test_a_causal_pathway_doubles_the_discoveries_at_an_honest_false_share(data,
 
 
 def test_under_real_ld_one_association_is_one_locus(data, tmp_path):
-    few = {"replicates": 4}
-    combined = measured(SCENARIOS["real-ld"], data, tmp_path, (21, 22, 23), **few)["combined"]
+    combined = measured(SCENARIOS["real-ld"], data, tmp_path, (21, 22, 23))["combined"]
     assert combined["true"].mean() >= 4
     assert false_share(combined).mean() <= 0.13
 

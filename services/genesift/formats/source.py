@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 import pandas as pd
@@ -69,6 +69,8 @@ class listed_once:
         self._method = method
 
     def __get__(self, source: object, _: type | None = None) -> pd.DataFrame:
+        if source is None:
+            return cast(pd.DataFrame, self)
         vars(source)["sites"] = sites = self._method(source)
         return sites
 

@@ -9,9 +9,12 @@ from genesift.methods.selection.sampling import half_sample_size
 from genesift.methods.signals import MAX_CHUNK_SITES
 from genesift.methods.trait.ancestry import DEFAULT_COUNT
 from genesift.settings import StudySettings
+from genesift.threads import MOST_THREADS
 from genesift.work.study import Study
 
 INTERPRETER_MB = 700
+# For each person, of the blocks of 128 sites or genes that threads hold.
+_THREADS_BYTES = 5 * 128 * (MOST_THREADS + 1)
 _EDGE_BYTES, _SHORTEST_EDGE_LINE = 90, 12
 
 
@@ -24,9 +27,9 @@ def ingest_mb(
 ) -> int:
     """`text_bytes` has the unpacked size of each input that is not genotypes, by its option."""
     pcs = DEFAULT_COUNT if settings.pcs is None else settings.pcs
-    # The markers, at two bits and again at three; the vectors of the PCs and of the mixed model;
-    # each file's sample IDs.
-    each_sample = 20_000 + 170 * pcs + 100 * sources
+    # The markers twice, at two bits; the threads' blocks; the vectors of the PCs and of the mixed
+    # model; each file's sample IDs.
+    each_sample = 17_000 + _THREADS_BYTES + 170 * pcs + 100 * sources
     edges = min(text_bytes.get("network", 0) / _SHORTEST_EDGE_LINE, MOST_EDGES)
     lists = sum(text_bytes.get(option, 0) for option in ("keep_sites", "remove_sites", "aliases"))
     # Of a large gene file, manifest or annotator's table, most columns are never kept.
@@ -130,8 +133,8 @@ class Costs:
         screened = self._signal_rows if selector_for(self.study.settings).screens_sites else 0
         size = self._fit_bytes + (30 + 16 * screened) * self.study.counts["sites"]
         if self.study.settings.has_fits and self._summed:
-            # The leading genes' signals and a few tiles of others, and every signal's setup.
-            size += 5 * self._samples * (self._leading_genes + 512)
+            # The leading genes' signals and the threads' tiles, and every signal's setup.
+            size += self._samples * (5 * self._leading_genes + _THREADS_BYTES)
             size += self._setup_bytes * len(self.study.settings.signals) // 2
         return _megabytes(size)
 

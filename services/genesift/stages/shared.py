@@ -46,8 +46,7 @@ class Shared:
         """As `once`, and each trait's `log` learns what was left out."""
         own = DropLog()
         found, first = self.once(name, lambda: (make(own), own))
-        for entry in first.entries():
-            log.add(entry.kind, entry.reason, entry.count)
+        log.include(first)
         return found
 
 

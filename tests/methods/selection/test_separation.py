@@ -1,6 +1,7 @@
 """Covariates that separate half-samples, though not the cohort."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -80,7 +81,7 @@ def test_a_half_sample_with_one_trait_value_is_drawn_again():
 def test_a_replicate_that_stays_separated_is_no_fit():
     fitting = Fitting.of(response_of(20, 20, 19), 1, sparse.csr_array((5, 5)))
     codes = encode(np.random.default_rng(2).normal(size=(5, 40)).astype(np.float32))
-    setup = PenaltySetup(np.full((6, 2), 0.1), np.ones(5, np.int8), np.ones(5, np.float32))
+    setup = replace(PenaltySetup.exact(np.ones(5, np.float32)), lambdas=np.full((6, 2), 0.1))
     sums = selector_for(DEFAULTS).fit(fitting, setup, codes, Batch("bws", 0, 0, 2))
     assert sums.unconverged(2) == 24
 

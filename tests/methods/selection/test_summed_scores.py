@@ -50,7 +50,10 @@ def study(family, case_share, major):
     x = rng.standard_normal((GENES, PEOPLE), "f")
     x[:200] += rng.standard_normal((50, PEOPLE), "f").repeat(4, axis=0)
     x[250:] = rng.random((50, PEOPLE)) < 0.005
-    codes, age = encode(x), rng.normal(size=PEOPLE)
+    age = rng.normal(size=PEOPLE)
+    # Adjusted for covariates, a signal varies a little even without its few carriers.
+    x[275:] = (rng.random((25, PEOPLE)) < 3 / PEOPLE) + rng.normal(0, 5e-4, (25, PEOPLE))
+    codes = encode(x)
     predictor = 0.05 * rng.choice([-1, 1], 20) @ x[::15] + major * x[101] + 0.7 * age
     y, sets, times = predictor + rng.normal(size=PEOPLE), None, None
     if family in ("binomial", "cox"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 from scipy.special import log_ndtr
@@ -180,12 +181,14 @@ class GeneTester:
             log_p = log_p[np.minimum(self._law.least_log_p(carriers), log_p) <= log_p.min()]
         return _evenly(log_p)
 
-    def finish(self) -> GeneTest:
-        return self.finish_all([self])[0]
+    @classmethod
+    def finish_all(cls, testers: Sequence["GeneTester"]) -> list[GeneTest]:
+        """Of one study. Neighbours with as many masks cost little more than one of them does."""
+        runs = groupby(testers, lambda tester: tester._groups)
+        return [test for _, alike in runs for test in cls._finish_alike([*alike])]
 
     @staticmethod
-    def finish_all(testers: Sequence["GeneTester"]) -> list[GeneTest]:
-        """Of one study. Together they cost little more than one does."""
+    def _finish_alike(testers: Sequence["GeneTester"]) -> list[GeneTest]:
         genes, groups, law = len(testers), testers[0]._groups, testers[0]._law
         chunks = max(len(tester._sizes) for tester in testers)
         sizes, log_p = np.zeros((genes, groups, chunks)), np.zeros((genes, groups, 2, chunks))

@@ -12,6 +12,6 @@ def kernel(function: Function) -> Function:
     """Compile on first use, and cache on disk.
 
     There is no fastmath, so sums keep their order whatever the vector width. numba notices only
-    changes to a kernel's own file, so kernels that call each other must share one.
+    changes to a kernel's own file, so after an edit here, delete the callers' caches.
     """
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))

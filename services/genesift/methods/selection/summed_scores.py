@@ -56,13 +56,15 @@ def summed_scores(
     """
     order = np.argsort(sampler.units, kind="stable")
     bounds = np.r_[0, sampler.members.cumsum()]
-    chosen = np.array([sampler.chosen(replicate) for replicate in replicates], np.float32)
+    # The last row is the mean half-sample.
+    chosen = np.vstack([*map(sampler.chosen, replicates), sampler.chances[order[bounds[:-1]]]])
+    chosen = chosen.astype(np.float32)
     heads = decode(_rows_of(stream(), leading.genes), order)
     variances, axes = np.linalg.eigh((heads @ heads.T).astype(np.float64) / len(order))
     kept = variances > _LEAST_VARIANCE
     whitening = (axes[:, kept] / np.sqrt(variances[kept])).astype(np.float32)
 
-    # Half-samples differ by the noise that the leading genes leave. The rest is the same in all.
+    # Half-samples differ by the noise that the leading genes leave. The rest is alike in all.
     score = np.empty(len(order))
     score[order] = leading.coef @ heads
     adjusted = replace(response, covariates=np.column_stack([response.covariates, score]))
@@ -74,13 +76,15 @@ def summed_scores(
     def of_tile(codes: Codes) -> tuple[Float32, Float32, Float32]:
         x = decode(codes, order)
         means, squares, products = chosen @ _pool_sums(x, noise, bounds) / sizes
-        products += x @ explained.astype(np.float32) / sizes - means * mean_noise
         variance = squares - means**2
+        # A rare gene's share of the rest comes and goes with its carriers.
+        shares = variance / np.maximum(variance[-1], _CONSTANT)
+        products += shares * (x @ explained.astype(np.float32)) / sizes[-1] - means * mean_noise
         gradients = products * (variance > _CONSTANT) / np.sqrt(np.maximum(variance, _CONSTANT))
         loadings = x @ heads.T @ whitening / len(order)
         tile = np.zeros((len(x), _TILE), np.float32)
         tile[:, : len(x)] = x @ x.T / len(order) - loadings @ loadings.T
-        return gradients.T, loadings, tile
+        return gradients[:-1].T, loadings, tile
 
     parts = zip(*in_parallel(of_tile, _in_tiles(stream())), strict=True)
     gradients, loadings, tiles = map(np.concatenate, parts)

@@ -81,10 +81,8 @@ class Markers:
         step = _TILE_PEOPLE * (1 + self.samples // (_TILE_PEOPLE * _MOST_SLICES))
         return [(start, min(start + step, self.samples)) for start in range(0, self.samples, step)]
 
-    def in_blocks(self, rows: Ints) -> Iterator[tuple[Ints, Float32]]:
-        """Places among `rows`, and the standardised markers there."""
-        for places in _blocks(np.arange(len(rows))):
-            yield places, self.standardised(rows[places])
+    def in_blocks(self, rows: Ints) -> Iterator[Float32]:
+        return map(self.standardised, _blocks(rows))
 
 
 def read_markers(sites: pd.DataFrame, samples: int, read: ReadBlocks) -> Markers:

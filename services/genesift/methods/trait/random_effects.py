@@ -94,6 +94,6 @@ class MarkerKinship:
 
     def _products(self, chromosome: int) -> Float32:
         total = np.zeros_like(self._blocks.identity)
-        for _, values in self._markers.in_blocks(np.flatnonzero(self._numbers == chromosome)):
+        for values in self._markers.in_blocks(np.flatnonzero(self._numbers == chromosome)):
             total += self._blocks.products(values)
         return total / np.float32(len(self._markers))

@@ -119,7 +119,7 @@ class Evidence:
     def _test_waiting(self) -> None:
         waiting, signals = self._waiting, self._study.settings.signals
         self._waiting, self._waiting_values = [], 0
-        tests = GeneTester.finish_all([gene.tester for gene in waiting]) if waiting else []
+        tests = GeneTester.finish_all([gene.tester for gene in waiting])
         for gene, test in zip(waiting, tests, strict=True):
             log_p, mask = test.log_p_of(signals), NO_MASK if test.mask is None else test.mask
             values = [log_p, test.effect, test.standard_error, *test.views(signals)]

@@ -150,7 +150,7 @@ def write_null_models(work: Work, adjusted: Adjusted, parts: list[str]) -> Model
         if markers is not None:
             sampled = evenly(np.arange(len(markers)), _SAMPLED_SITES)
             own = sampled[markers.chromosomes[sampled] == part]
-            z += [null.z(values) for _, values in markers.in_blocks(own)]
+            z += [null.z(values) for values in markers.in_blocks(own)]
     pairs, shares = related.relatives, model.shares.tolist()
     found = {
         "kinship": related.kinship and related.kinship.source,

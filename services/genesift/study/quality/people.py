@@ -94,8 +94,7 @@ def check_people(settings: StudySettings, people: People, data: SiteData, log: D
         if note:
             cohort = replace(people.cohort, notes=[*people.cohort.notes, note])
             people = replace(people, cohort=cohort)
-    for entry in people.losses.entries():
-        log.add(entry.kind, entry.reason, entry.count)
+    log.include(people.losses)
     return people
 
 
