@@ -16,7 +16,7 @@ def two_sided_log_p(z: Float64) -> Float64:
 
 def never_zero(chances: ArrayLike) -> Float64:
     """For p-values and q-values in results, where the logarithm of 0 would break a plot."""
-    return np.maximum(np.asarray(chances, float), np.finfo(float).tiny)
+    return np.asarray(np.maximum(np.asarray(chances, float), np.finfo(float).tiny))
 
 
 def inflation(z: Float64) -> float:

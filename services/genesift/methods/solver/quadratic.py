@@ -65,14 +65,14 @@ def solve_quadratic(
     excess = np.maximum(penalty.demand(gradient) - l1, 0) * penalty.l1_factors
     guess = sparse.csr_array(np.copysign(excess, gradient) / (curvature + l2))
     demand = penalty.demand(gradient + l2 * penalty.pull(guess)) / l1
-    wanted = (demand > _NEAR).any(axis=0) | (excess > 0).any(axis=0)
+    wanted = np.asarray(((demand > _NEAR) | (excess > 0)).any(axis=0))
     wanted[np.argmax(demand) % len(wanted)] = True
     while True:
         genes = np.flatnonzero(wanted)
         x, response = _made_up_samples(correlations.among(genes), gradient[genes] / curvature)
         solution = solve_grid(x, response, penalty.among(genes), alphas, lambdas / curvature)
         own = solution.coef
-        entries = own.data.astype(np.float32), genes[own.indices], own.indptr
+        entries = np.asarray(own.data, np.float32), genes[own.indices], own.indptr
         coef = sparse.csr_array(entries, (lambdas.size, len(wanted)))
         last = coef[lambdas.shape[1] - 1 :: lambdas.shape[1]]
         left = gradient - curvature * correlations.times(last) + l2 * penalty.pull(last)

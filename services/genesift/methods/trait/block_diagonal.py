@@ -53,7 +53,7 @@ class Blocks:
 
     def times(self, entries: Float32, rows: Floats, transposed: bool = False) -> Float32:
         """The matrix times each of `rows`, [rows, people]."""
-        rows = np.require(rows, np.float32, "CW")
+        rows = np.require(rows, np.float32, ["C", "W"])
         product = rows * self.of_loners(entries)
         self.add_products(entries, rows, product, transposed)
         return product
@@ -74,7 +74,7 @@ class Blocks:
             if members.shape[1] >= _SMALL:
                 out.T[members] += matrices @ rows.T[members]
             elif members.shape[1] > 1:
-                _add_small(members, np.require(matrices, None, "CW"), rows, out)
+                _add_small(members, np.require(matrices, None, ["C", "W"]), rows, out)
 
     def whitener(self, entries: Float32) -> Float32:
         """The inverse of a positive definite matrix's lower Cholesky factor."""

@@ -77,7 +77,8 @@ class NullModel:
     def _probes(self) -> Float32:
         """A site's products with these are all that its two projections and its score need."""
         whitened = self.blocks.times(self.whitener, self._whitened_basis, transposed=True)
-        return np.vstack([self.trait.basis, whitened, self.solved]) * self.trait.deviations
+        rows = np.vstack([self.trait.basis, whitened, self.solved])
+        return np.asarray(rows * self.trait.deviations)
 
     @cached_property
     def _covariates(self) -> Float32:

@@ -7,7 +7,7 @@ import pyarrow as pa
 from genesift.methods.evidence.normal import two_sided_log_p
 from genesift.stages.reduce.tests import p_values
 from genesift.work import names
-from genesift.work.arrow import Work
+from genesift.work.arrow import Columns, Work
 from genesift.work.study import Study
 
 _COLUMNS = ["gene", "site", "chromosome", "position", "allele", "other_allele", "frequency", "z"]
@@ -35,7 +35,8 @@ def read_listed_sites(work: Work, study: Study, genes: pd.Index) -> tuple[pd.Dat
 
 def _read_sites(work: Work, study: Study, genes: pd.Index) -> pd.DataFrame:
     """Each part's files are narrowed to these genes before the next is read."""
-    tests, members = [], []
+    tests: list[Columns] = []
+    members = []
     for part in study.parts:
         columns = work.columns(names.sites(part))
         wanted = np.isin(columns["gene"], genes)
