@@ -68,5 +68,5 @@ def test_ingests_memory_follows_the_variants_and_the_samples(study, tmp_path):
     # Ingest needs about 400 bytes a variant.
     assert asked[400, 1000] < 1000
     assert 3800 < asked[400, 10_000_000] < 7000
-    # The 24,000 markers alone take 3,000 MB here, at two bits and again at three.
+    # The 24,000 markers alone take 2,400 MB here, as they are held twice at two bits.
     assert 3600 < asked[200_000, 1000] < 6600

@@ -29,7 +29,7 @@ def ingest_mb(
     pcs = DEFAULT_COUNT if settings.pcs is None else settings.pcs
     # The markers twice, at two bits; the threads' blocks; the vectors of the PCs and of the mixed
     # model; each file's sample IDs.
-    each_sample = 17_000 + _THREADS_BYTES + 170 * pcs + 100 * sources
+    each_sample = 16_000 + _THREADS_BYTES + 170 * pcs + 100 * sources
     edges = min(text_bytes.get("network", 0) / _SHORTEST_EDGE_LINE, MOST_EDGES)
     lists = sum(text_bytes.get(option, 0) for option in ("keep_sites", "remove_sites", "aliases"))
     # Of a large gene file, manifest or annotator's table, most columns are never kept.
