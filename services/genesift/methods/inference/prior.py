@@ -26,6 +26,9 @@ _RIDGE = 25.0
 # The support is used if it makes the data this many times as likely.
 _LEAST_LIKELIHOOD_RATIO = 100.0
 
+# The best connected share of the genes, whose support counts for 70% or less.
+_HUBS = 0.05
+
 _MOST_FOLDS = 24
 _TOLERANCE, _MOST_STEPS = 0.02, 50
 
@@ -83,8 +86,17 @@ def fit_prior(
         support = _predict(_likeness(patterns, adjacency), examples, size, counts, folds)
         # Less than this is rounding, as when every example is the same.
         support = support / support.std() if support.std() > 1e-9 else np.zeros(len(z))
-    intercept, strength = _fit_odds(log_likelihood_ratio(log_p)[tested], tempered(support[tested]))
-    return Prior(intercept + strength * tempered(support), support, strength)
+    heard = tempered(support) / _crowding(adjacency)
+    intercept, strength = _fit_odds(log_likelihood_ratio(log_p)[tested], heard[tested])
+    return Prior(intercept + strength * heard, support, strength)
+
+
+def _crowding(adjacency: sparse.csr_array | None) -> Float64 | float:
+    """A hub borders on every pathway. Undamped, hubs would be the false loci of every trait."""
+    if adjacency is None or not adjacency.nnz:
+        return 1.0
+    degrees = np.diff(adjacency.indptr)
+    return np.asarray(np.sqrt(1 + degrees / max(np.quantile(degrees, 1 - _HUBS), 1)))
 
 
 def _examples(z: Float64, chromosome: Ints) -> Float64:
