@@ -41,7 +41,7 @@ def test_a_causal_pathway_doubles_the_discoveries_at_an_honest_false_share(data,
             trait_type="quantitative",
         )
 
-    methods = measured(pathway, data, tmp_path, range(21, 37))
+    methods = measured(pathway, data, tmp_path, range(21, 41))
     combined, totals = methods["combined"], methods["combined"].sum(numeric_only=True)
     assert totals["true"] >= 2 * max(methods[test]["true"].sum() for test in GENE_TESTS)
     assert false_share(combined).mean() <= 0.13

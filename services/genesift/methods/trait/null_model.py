@@ -1,7 +1,7 @@
 """The trait without the tested chromosome: its residuals, and the variance of a site's score."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -98,8 +98,7 @@ class NullModel:
 def null_models(model: MixedModel, chromosomes: Sequence[str]) -> Iterator[NullModel]:
     """One for each of `chromosomes`, from one pass of conjugate gradients."""
     trait, kinship = model.trait, _marker_kinship(model)
-    known = kinship.chromosomes if kinship else []
-    numbers = [known.index(name) if name in known else WHOLE_GENOME for name in chromosomes]
+    numbers = _numbers(kinship, chromosomes)
     left_out = [WHOLE_GENOME, *sorted(set(numbers) - {WHOLE_GENOME})]
     trials, trials_left_out = _trial_sites(model, kinship)
     residuals = np.tile(trait.pearson_residuals, (len(left_out), 1))
@@ -122,6 +121,26 @@ def null_models(model: MixedModel, chromosomes: Sequence[str]) -> Iterator[NullM
         row = left_out.index(number)
         scale = float(scales[row])
         yield NullModel(trait, model.blocks, whiteners[number], solved[row], ratio, scale)
+
+
+def without_effects(
+    model: MixedModel, nulls: Mapping[str, NullModel], effects: Mapping[str, Float32]
+) -> dict[str, NullModel]:
+    """Each null model, less the `effects` of the other chromosomes on the Pearson residuals."""
+    trait = model.trait
+    others = [sum(own for name, own in effects.items() if name != tested) for tested in nulls]
+    rows = trait.without_covariates(np.array([trait.pearson_residuals - own for own in others]))
+    solved = model.solve(rows, np.array(_numbers(_marker_kinship(model), list(nulls))))
+    adjusted = {}
+    for (name, null), row, own in zip(nulls.items(), rows, solved, strict=True):
+        left = float(row @ own) / float(trait.pearson_residuals @ null.solved)
+        adjusted[name] = replace(null, solved=own, scale=null.scale * left)
+    return adjusted
+
+
+def _numbers(kinship: MarkerKinship | None, chromosomes: Sequence[str]) -> list[int]:
+    known = kinship.chromosomes if kinship else []
+    return [known.index(name) if name in known else WHOLE_GENOME for name in chromosomes]
 
 
 def _marker_kinship(model: MixedModel) -> MarkerKinship | None:

@@ -15,9 +15,11 @@ from genesift.methods.signals.filters import clean_methylation
 from genesift.methods.trait.ancestry import genotype_pcs
 from genesift.methods.trait.hidden_factors import hidden_factors
 from genesift.methods.trait.kinds import trait_of
+from genesift.methods.trait.large_effects import large_effects
 from genesift.methods.trait.markers import Markers, evenly, read_markers
 from genesift.methods.trait.mixed_model import fit_mixed_model
-from genesift.methods.trait.null_model import null_models
+from genesift.methods.trait.null_model import null_models, without_effects
+from genesift.methods.trait.random_effects import MarkerKinship
 from genesift.methods.trait.relatedness import Relatedness, relate
 from genesift.methods.trait.relatives import IDENTICAL, Pairs, find_relatives, repeated_records
 from genesift.methods.trait.response import Response
@@ -145,7 +147,12 @@ def write_null_models(work: Work, adjusted: Adjusted, parts: list[str]) -> Model
     related, markers = adjusted.relatedness, adjusted.markers
     model = fit_mixed_model(trait_of(adjusted.response), related.blocks, related.effects)
     z: list[Float64] = [np.empty(0)]
-    for part, null in zip(parts, null_models(model, parts), strict=True):
+    nulls = dict(zip(parts, null_models(model, parts), strict=True))
+    genome_wide = isinstance(related.kinship, MarkerKinship)
+    if markers and genome_wide and (effects := large_effects(markers, nulls)):
+        nulls = without_effects(model, nulls, effects)
+    for part in parts:
+        null = nulls.pop(part)
         write_null_model(work, part, null)
         if markers is not None:
             sampled = evenly(np.arange(len(markers)), _SAMPLED_SITES)
