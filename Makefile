@@ -10,7 +10,8 @@ demo: .venv/run.installed
 	$(BIN)/genesift demo
 
 test: .venv/test.installed
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m pytest -n 2 --dist loadgroup -m "$(TESTS)"
+	PATH="$(CURDIR)/$(BIN):$$PATH" OPENBLAS_NUM_THREADS=1 \
+		$(BIN)/python -m pytest -n 2 --dist loadgroup -m "$(TESTS)"
 
 # The tests that lean most on the libraries, on their oldest allowed versions.
 # Needs Python 3.11 or 3.12, and minio on PATH.
