@@ -69,7 +69,7 @@ class BedFile:
 
     def _fetch(self, keys: Keys) -> Iterator[bytes]:
         """Neighbouring records are read together, as a small cohort's are a few bytes each."""
-        size, addresses = self._site_bytes, keys["address"]
+        size, addresses = int(keys["length"].max(initial=1)), keys["address"]
         breaks = (np.diff(addresses) != size) | (np.diff(addresses // _RUN_BYTES) != 0)
         firsts = np.flatnonzero(np.r_[True, breaks][: len(keys)])
         lengths = size * np.diff(firsts, append=len(keys))
