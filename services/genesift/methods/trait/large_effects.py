@@ -38,12 +38,12 @@ def large_effects(markers: Markers, nulls: Mapping[str, NullModel]) -> dict[str,
 
 def _stepwise(z: Float64, covariance: Float64, least: float) -> Ints:
     """The best marker given those before it, for as long as its z passes `least`."""
-    taken = []
+    taken: list[int] = []
     while True:
         variances = covariance.diagonal()
         sizes = np.abs(z) / np.sqrt(np.where(variances > _LEAST_UNEXPLAINED, variances, np.inf))
         if sizes[best := int(sizes.argmax())] < least:
-            return np.array(taken, int)
+            return np.array(taken, np.int64)
         taken.append(best)
         slopes = covariance[best] / variances[best]
         z, covariance = z - slopes * z[best], covariance - np.outer(slopes, covariance[best])
